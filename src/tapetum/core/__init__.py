@@ -1,0 +1,1 @@
+"""What every layer shares: batches, results, boxes, the camera model, settings and user errors."""

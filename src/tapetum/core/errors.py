@@ -1,0 +1,13 @@
+"""The error that a user can mend."""
+
+from collections.abc import Sequence
+
+
+class UserError(Exception):
+    """Bad input. The message names the file or setting and the remedy, and is shown alone."""
+
+
+def some(names: Sequence[object], most: int = 5) -> str:
+    """List the first few names for a message, and count the rest."""
+    listed = ", ".join(map(str, names[:most]))
+    return listed if len(names) <= most else f"{listed} and {len(names) - most} more"

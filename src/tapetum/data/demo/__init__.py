@@ -1,0 +1,1 @@
+"""Generated scenes, so that the demo needs no download."""

@@ -1,0 +1,1 @@
+"""Scores: AP, mIoU, PSNR and SSIM, by class and by darkness."""

@@ -1,0 +1,1 @@
+"""The four models, their backbones, and the file that stores any of them."""

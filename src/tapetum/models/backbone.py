@@ -1,0 +1,83 @@
+"""One interface to timm's ResNets, Swins and their like."""
+
+from typing import Any, Self
+
+import timm
+import torch
+from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from tapetum.core.errors import UserError
+from tapetum.models.backbone_settings import BackboneSettings
+
+STRIDES = (4, 8, 16, 32)
+
+
+class Backbone(nn.Module):
+    """Maps (B, 3, H, W) to four (B, channels[l], H / stride, W / stride) feature maps."""
+
+    def __init__(self, settings: BackboneSettings) -> None:
+        super().__init__()
+        self.settings = settings
+        self.body = _create(settings, pretrained=False)
+        info = self.body.feature_info
+        self.channels: list[int] = info.channels()
+        if tuple(info.reduction()) != STRIDES:
+            raise UserError(f"The backbone {settings.name!r} lacks features at strides {STRIDES}.")
+        self.frozen: list[nn.Module] = []
+        if settings.frozen_stages:
+            last = info.module_name()[settings.frozen_stages - 1].replace(".", "_")
+            self.frozen = list(self.body.values())[: list(self.body).index(last) + 1]
+        for module in self.frozen:
+            module.requires_grad_(False)  # gradients still pass through, to an enhancer
+
+    def forward(self, images: Tensor) -> list[Tensor]:
+        features = self.body(images)
+        if self.body.output_fmt == "NHWC":
+            return [level.permute(0, 3, 1, 2) for level in features]
+        return features
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        if self.settings.frozen_norm:
+            for module in self.modules():
+                if isinstance(module, nn.BatchNorm2d):
+                    module.eval()
+        return self
+
+    def load_pretrained(self) -> None:
+        """Take timm's weights, downloading them if need be, where the settings ask for them."""
+        if self.settings.pretrained:
+            self.body.load_state_dict(_create(self.settings, pretrained=True).state_dict())
+
+
+def _create(settings: BackboneSettings, *, pretrained: bool) -> Any:
+    any_size = {"strict_img_size": False} if settings.name.startswith("swin") else {}
+    try:
+        return timm.create_model(
+            settings.name,
+            pretrained=pretrained,
+            features_only=True,
+            out_indices=(-4, -3, -2, -1),
+            **any_size | settings.options,
+        )
+    except Exception as error:  # timm and the hub's client raise many kinds
+        remedy = "the network connection, or set `pretrained: false`" if pretrained else "its name"
+        raise UserError(
+            f"Cannot load the backbone {settings.name!r}: {error}. Check its options and {remedy}."
+        ) from error
+
+
+def normalise(images: Tensor) -> Tensor:
+    """Scale (B, 3, H, W) pictures in [0, 1] by ImageNet's mean and deviation."""
+    mean, deviation = torch.tensor(
+        (IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD), device=images.device
+    ).view(2, 3, 1, 1)
+    return (images - mean) / deviation
+
+
+def pad(maps: Tensor, value: float = 0) -> Tensor:
+    """Pad (..., H, W) at the right and bottom to a multiple of the largest stride."""
+    height, width = maps.shape[-2:]
+    return F.pad(maps, (0, -width % STRIDES[-1], 0, -height % STRIDES[-1]), value=value)

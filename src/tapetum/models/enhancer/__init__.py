@@ -1,0 +1,1 @@
+"""The self-supervised Retinex enhancer (Zhang et al., 2020)."""

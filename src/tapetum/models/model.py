@@ -1,0 +1,30 @@
+"""What the training loop, the model file and inference ask of every model."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from torch import Tensor, nn
+
+from tapetum.core.batch import Batch
+from tapetum.core.classes import Category
+
+
+class Model(nn.Module):
+    """Built from its settings and classes alone, with random weights and no download."""
+
+    def __init__(self, settings: Any, classes: Sequence[Category] = ()) -> None:
+        super().__init__()
+        self.settings = settings
+        self.classes = tuple(classes)
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        """Return the named, weighted float32 losses whose sum is minimised."""
+        raise NotImplementedError
+
+    def predict(self, images: Tensor) -> Any:
+        """Run on (B, 3, H, W) RGB pictures in [0, 1], of any size."""
+        raise NotImplementedError
+
+    def memory(self) -> dict[str, list[Tensor]]:
+        """The live lists that training fills: a checkpoint holds them, a model file does not."""
+        return {}

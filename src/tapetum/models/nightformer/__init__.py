@@ -1,0 +1,1 @@
+"""NightFormer (Pan et al., 2024): semantic segmentation at night."""

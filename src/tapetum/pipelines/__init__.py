@@ -1,0 +1,1 @@
+"""The Kedro pipelines and catalog, from which each dvc.yaml is generated."""

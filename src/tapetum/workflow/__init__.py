@@ -1,0 +1,1 @@
+"""Profiles, workspaces, DVC stages and MLflow runs."""
