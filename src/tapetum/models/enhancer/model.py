@@ -1,0 +1,70 @@
+"""The self-supervised Retinex enhancer of Zhang et al. (2020), as used by Garg et al. (2021).
+
+A dark picture is the product of reflectance and illumination, and the reflectance is the enhanced
+picture. Training needs no bright pictures: brightness comes from histogram equalisation.
+"""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from tapetum.core.batch import Batch
+from tapetum.core.classes import Category
+from tapetum.models.enhancer.equalisation import equalised_maximum
+from tapetum.models.enhancer.network import Decomposer
+from tapetum.models.enhancer.settings import EnhancerSettings
+from tapetum.models.model import Model
+
+EDGE_SHARPNESS = 10  # how quickly an edge in the reflectance frees the illumination to change
+
+
+class Enhancer(Model):
+    settings: EnhancerSettings
+
+    def __init__(self, settings: EnhancerSettings, classes: Sequence[Category] = ()) -> None:
+        super().__init__(settings, classes)
+        self.network = Decomposer(settings.width)
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        return self.losses(batch, *self.decompose(batch.images))
+
+    def predict(self, images: Tensor) -> Tensor:
+        """Enhance (B, 3, H, W) pictures in [0, 1]."""
+        return self.decompose(images)[0]
+
+    def decompose(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        """Return (B, 3, H, W) reflectance and (B, 1, H, W) illumination, float32 in [0, 1]."""
+        logits = self.network(images).contiguous().float()
+        reflectance, illumination = logits.sigmoid().split([3, 1], 1)
+        return reflectance, illumination
+
+    def losses(self, batch: Batch, reflectance: Tensor, illumination: Tensor) -> dict[str, Tensor]:
+        """The four weighted terms for a decomposition of `batch.images`, over real pixels only."""
+        valid = batch.valid
+        reconstruction = _mean((reflectance * illumination - batch.images).abs(), valid)
+        brightest = reflectance.amax(1, keepdim=True)
+        equalisation = _mean((brightest - equalised_maximum(batch)).abs(), valid)
+
+        red, green, blue = reflectance.split(1, 1)
+        grey = 0.2989 * red + 0.587 * green + 0.114 * blue
+        unevenness = noise = grey.new_zeros(())
+        for axis in (2, 3):
+            # Padding comes last, so a pair of neighbours is real if its second pixel is.
+            pairs = valid.narrow(axis, 1, valid.shape[axis] - 1)
+            edges = grey.diff(dim=axis).abs()
+            steps = illumination.diff(dim=axis).abs()
+            unevenness = unevenness + _mean(steps * torch.exp(-EDGE_SHARPNESS * edges), pairs)
+            noise = noise + _mean(edges, pairs)
+
+        return {
+            "reconstruction": self.settings.reconstruction_weight * reconstruction,
+            "equalisation": self.settings.equalisation_weight * equalisation,
+            "illumination": self.settings.illumination_weight * unevenness,
+            "reflectance": self.settings.reflectance_weight * noise,
+        }
+
+
+def _mean(values: Tensor, valid: Tensor) -> Tensor:
+    """Average (B, C, H, W) values where a (B, 1, H, W) mask is true; 0 if it is nowhere true."""
+    return (values * valid).sum() / (values.shape[1] * valid.sum()).clamp(min=1)
