@@ -75,9 +75,9 @@ def _paint_ground(canvas: Canvas, rng: Generator, along_road: complex) -> None:
     xs = np.linspace(-150, 150, 60)
     waves = np.sin(xs[:, None] / [38, 15, 6] + rng.uniform(0, 7, 3)) @ [5, 2.5, 0.8]
     shore, water, sand = xs + 1j * (waves - 21), pick(rng, WATERS), pick(rng, WALLS[:1])
-    for depth, colour in (0, sand), (4, water + 70), (5, water + 26), (8, water + 12), (14, water):
-        sea = np.append(shore - depth * 1j, [150 - 150j, -150 - 150j])
-        paint(sea, colour, WATER if depth else CLUTTER, 6)
+    for gap, colour in (0, sand), (4, water + 70), (5, water + 26), (8, water + 12), (14, water):
+        sea = np.append(shore - gap * 1j, [150 - 150j, -150 - 150j])
+        paint(sea, colour, WATER if gap else CLUTTER, 6)
 
     junction, depth = rng.uniform(22, 48), rng.uniform(100, 135)
     concrete, asphalt = pick(rng, GREYS) * 1.15, pick(rng, GREYS) * 0.75

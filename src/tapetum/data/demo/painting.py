@@ -79,7 +79,9 @@ def noise(rng: Generator, height: int, width: int, cell: int) -> np.ndarray:
 
 def pick(rng: Generator, palette: list[tuple[int, int, int]]) -> np.ndarray:
     """A colour near one of the palette's."""
-    return np.array(palette[rng.integers(len(palette))]) * rng.uniform(0.85, 1.1) + rng.normal(0, 3, 3)
+    return np.array(palette[rng.integers(len(palette))]) * rng.uniform(0.85, 1.1) + rng.normal(
+        0, 3, 3
+    )
 
 
 def box(left: float, top: float, right: float, bottom: float) -> np.ndarray:

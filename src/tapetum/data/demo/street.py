@@ -59,8 +59,8 @@ def scene(rng: Generator) -> tuple[np.ndarray, np.ndarray]:
     fronts = kerbs + np.sign(kerbs) * rng.uniform(3, 4.5, 2)
     _paint_sky(canvas, rng)
     _paint_ground(canvas, rng, view, kerbs)
-    for x in np.arange(-60, 60, 12):
-        skyline = view.front(box(x, 0, x + 12, rng.uniform(8, 26)), 150)
+    for left in range(-60, 60, 12):
+        skyline = view.front(box(left, 0, left + 12, rng.uniform(8, 26)), 150)
         canvas.paint(skyline, pick(rng, WALLS) * 0.4 + 95, BUILDING)
     for x in fronts:
         _paint_buildings(canvas, rng, view, x)
@@ -70,7 +70,7 @@ def scene(rng: Generator) -> tuple[np.ndarray, np.ndarray]:
         for depth in rng.uniform(9, 45, rng.integers(1, 4)):
             things.append((depth, kerb + np.sign(kerb) * 0.9, _paint_tree))
         for depth in rng.uniform(6, 14, rng.integers(1, 3)):
-            things.append((depth, kerb + np.sign(kerb) * rng.uniform(-0.5, 2.2), _paint_person))
+            things.append((depth, kerb + np.sign(kerb) * rng.uniform(0.3, 2.2), _paint_person))
     for lane in np.linspace(kerbs[0] + 1.3, kerbs[1] - 1.3, 2):
         for depth in rng.uniform(7, 16) + np.arange(rng.integers(1, 3)) * rng.uniform(7, 14):
             things.append((depth, lane + rng.uniform(-0.3, 0.3), _paint_car))
@@ -105,7 +105,7 @@ def _paint_ground(canvas: Canvas, rng: Generator, view: View, kerbs: np.ndarray)
         stripes = np.arange(left + 0.3, right - 0.6, 1) + 1j * rng.uniform(5, 12)
         canvas.paint(view.floor(repeated(box(0, 0, 0.5, 2.5), stripes)), WHITE * 0.9, grain=8)
     side = rng.choice([-1, 1])
-    for depth in np.arange(2, 50, 8):
+    for depth in range(2, 50, 8):
         shadow = box(side * 14, depth, side * rng.uniform(0, 7), depth + rng.uniform(4, 7))
         canvas.shade(view.floor(shadow), 0.74)
 
@@ -115,7 +115,7 @@ def _paint_buildings(canvas: Canvas, rng: Generator, view: View, x: float) -> No
     light, outwards = rng.uniform(0.7, 1.05), np.sign(x)
     edges = 3 + np.append(0, np.cumsum(rng.uniform(7, 12, 7) * 1.15 ** np.arange(7)))
     for near, far in zip(edges[-2::-1], edges[:0:-1], strict=True):
-        colour, floors = pick(rng, WALLS), rng.integers(1, 5)
+        colour, floors = pick(rng, WALLS), int(rng.integers(1, 5))
         top, glass = 3 * floors + 1, GLASS * rng.uniform(0.9, 2.2)
         storeys = 3j * np.arange(floors)[:, None]
         canvas.paint(view.front(box(x, 0, x + outwards * 14, top), near), colour * 0.8, BUILDING, 5)
