@@ -319,11 +319,12 @@ class TestLoss:
         near_zero = (across - 0.5).abs() < 0.125
         assert near_zero.float().mean().item() == pytest.approx(0.75 + 0.25 / 4, abs=0.03)
 
-    def test_pixel_loss_is_cross_entropy_at_full_size(self):
+    def test_pixel_loss_is_balanced_cross_entropy_at_full_size(self):
         logits, labels = torch.randn(2, 4, 3, 5), torch.randint(4, (2, 12, 20))
         labels[0, :7] = IGNORE
         full = F.interpolate(logits, scale_factor=4)
-        expected = F.cross_entropy(full, labels, ignore_index=IGNORE)
+        weights = (labels.flatten().bincount()[:4] / 16 + 1) ** -0.5
+        expected = F.cross_entropy(full, labels, weights, ignore_index=IGNORE)
         assert torch.allclose(loss.pixel_loss(logits, Targets(labels, 4)), expected)
 
 

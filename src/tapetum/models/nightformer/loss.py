@@ -49,9 +49,14 @@ def matched_losses(
 
 
 def pixel_loss(logits: Tensor, targets: Targets) -> Tensor:
-    """Mean cross-entropy of labelled pixels, each under its cell's (B, classes, h, w) logits."""
-    surprise = -logits.flatten(2).log_softmax(1)
-    return (targets.cells * surprise).sum() / targets.cells.sum().clamp(min=1e-6)
+    """Cross-entropy of labelled pixels, each under its cell's (B, classes, H / 4, W / 4) logits.
+
+    A class weighs the inverse root of its area in the batch, or small ones would be learnt late.
+    """
+    surprise = -(targets.cells * logits.flatten(2).log_softmax(1)).sum((0, 2))
+    areas = targets.cells.sum((0, 2))
+    weights = (areas + 1).rsqrt()
+    return weights @ surprise / (weights @ areas).clamp(min=1e-6)
 
 
 def mask_errors(logits: Tensor, inside: Tensor, labelled: Tensor) -> tuple[Tensor, Tensor]:
