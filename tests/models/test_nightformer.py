@@ -388,6 +388,15 @@ class TestModel:
         assert scores.shape == (2, 4, *size)
         assert torch.allclose(scores[1:], model.predict(images[1:]), atol=1e-4)
 
+    def test_the_pixel_head_has_half_of_the_vote(self):
+        model, images = build(pixel_loss=1.0).eval(), blocks().images
+        chances = torch.tensor([0.1, 0.2, 0.3, 0.4])
+        nn.init.zeros_(model.pixel_head.weight)
+        model.pixel_head.bias.data = chances.log()
+        both = model.predict(images)
+        model.pixel_head = None
+        assert torch.allclose(2 * both, model.predict(images) + chances.view(4, 1, 1), atol=1e-5)
+
     def test_fits_coloured_blocks(self):
         model, batch = build(), blocks()
         optimiser = torch.optim.AdamW(model.parameters(), 1e-3, fused=True)

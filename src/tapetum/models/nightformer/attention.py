@@ -17,7 +17,9 @@ class Attention(nn.Module):
 
     def forward(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         q, k, v = self.query(queries), self.key(keys), self.value(values)
-        return self.join(F.scaled_dot_product_attention(*map(self.split, (q, k, v))))
+        return self.join(
+            F.scaled_dot_product_attention(self.split(q), self.split(k), self.split(v))
+        )
 
     def split(self, tokens: Tensor) -> Tensor:
         """(B, N, C) to (B, heads, N, d)."""

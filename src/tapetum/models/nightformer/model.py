@@ -58,13 +58,20 @@ class NightFormer(Model):
         return losses
 
     def predict(self, images: Tensor) -> Tensor:
-        """Score (B, 3, H, W) pictures, as (B, classes, H, W) float32. The highest score wins."""
+        """Score (B, 3, H, W) pictures, as (B, classes, H, W) float32. The highest score wins.
+
+        A per-pixel head has half of the vote, as it learns small classes sooner than prototypes.
+        """
         states, embedding = self.encode(images)
         prediction = self.heads(states[-1], embedding)
+        pixels = self.pixel_head(embedding).float() if self.pixel_head else None
         with torch.autocast(embedding.device.type, enabled=False):
             chances = prediction.classes.softmax(2)[..., :-1]
             masks = _enlarge(prediction.masks, images).sigmoid()
-            return (chances.mT @ masks.flatten(2)).unflatten(2, images.shape[2:])
+            scores = (chances.mT @ masks.flatten(2)).unflatten(2, images.shape[2:])
+            if pixels is None:
+                return scores
+            return (scores + _enlarge(pixels.contiguous(), images).softmax(1)) / 2
 
     def encode(self, images: Tensor, valid: Tensor | None = None) -> tuple[list[Tensor], Tensor]:
         """Read (B, 3, H, W) pictures, whose real pixels a (B, 1, H, W) `valid` may mark.

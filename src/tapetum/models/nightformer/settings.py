@@ -30,7 +30,7 @@ class NightFormerSettings(Settings):
     class_loss: float = positive(2.0)  # these three weigh the matcher's costs too
     mask_loss: float = non_negative(5.0)
     dice_loss: float = non_negative(5.0)
-    pixel_loss: float = non_negative(0.0)  # above 0, adds a head that classifies each pixel
+    pixel_loss: float = non_negative(0.0)  # above 0, adds a per-pixel head, which also predicts
     no_object_weight: float = positive(0.1)
     loss_points: int = non_negative(12544)  # for each mask; 0 takes every pixel at stride 4
 
