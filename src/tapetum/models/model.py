@@ -1,8 +1,9 @@
 """What the training loop, the model file and inference ask of every model."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
+import torch
 from torch import Tensor, nn
 
 from tapetum.core.batch import Batch
@@ -28,3 +29,7 @@ class Model(nn.Module):
     def memory(self) -> dict[str, list[Tensor]]:
         """The live lists that training fills: a checkpoint holds them, a model file does not."""
         return {}
+
+    def place(self, device: str) -> Self:
+        """Move to a device, in the memory layout that convolutions run fastest in."""
+        return self.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -1,0 +1,3 @@
+from tapetum.commands.app import main
+
+main()

@@ -1,0 +1,119 @@
+"""Cut one augmented training crop from a sample."""
+
+import math
+from dataclasses import dataclass
+
+import albumentations as A
+import cv2
+import numpy as np
+from cachetools import LRUCache, cached
+from scipy.ndimage import find_objects
+
+from tapetum.core.classes import IGNORE
+from tapetum.data.dataset import Dataset, Instance, Sample
+from tapetum.data.pictures import Picture, resize
+from tapetum.data.settings import AugmentationSettings
+
+CACHE_BYTES = 2**31  # of decoded pictures, in each process
+LEAST_AREA = 4  # smaller remnants of objects are dropped
+
+Window = tuple[int, int, int, int]  # x1, y1, x2, y2
+
+
+@dataclass
+class Crop:
+    pixels: np.ndarray  # (H, W, 3) uint8
+    labels: np.ndarray  # (H, W) uint8; objects paint their label + 1 on a background of 0
+    objects: list[tuple[int, Window, np.ndarray]]  # label, tight box, and the mask within it
+
+
+@cached(LRUCache(CACHE_BYTES, getsizeof=lambda array: array.nbytes))
+def decoded(picture: Picture, as_values: bool = False) -> np.ndarray:
+    return picture.values() if as_values else picture.pixels()
+
+
+class Cropper:
+    """Zooms and cuts, so that only masks in view are unpacked, then augments by albumentations."""
+
+    def __init__(self, settings: AugmentationSettings, scale: float, *, fill: bool) -> None:
+        """With `fill`, a picture smaller than the crop is enlarged, where others are padded."""
+        self.settings, self.scale, self.fill = settings, scale, fill
+        symmetry = {"none": A.NoOp(), "mirror": A.HorizontalFlip(), "square": A.SquareSymmetry()}
+        jitter = settings.jitter
+        colour = A.ColorJitter(jitter, jitter, jitter, jitter / 10, p=0.8 if jitter else 0)
+        self.augment = A.Compose([symmetry[settings.symmetry], colour])
+
+    def __call__(
+        self, dataset: Dataset, sample: Sample, focus: Instance | None, rng: np.random.Generator
+    ) -> Crop:
+        scale = self.scale * math.exp(rng.uniform(*np.log(self.settings.zoom)))
+        if self.fill and self.settings.crop:
+            scale = max(scale, *np.divide(self.settings.crop, sample.size))
+        x1, y1, x2, y2 = window = self._window(sample.size, scale, focus, rng)
+        pixels = resize(decoded(sample.picture)[y1:y2, x1:x2], scale)
+        if sample.class_map:
+            layers = [dataset.labels(decoded(sample.class_map, True)[y1:y2, x1:x2])]
+        else:
+            layers = _number_objects(sample.instances, window)
+        size = pixels.shape[1::-1]
+        layers = [cv2.resize(x, size, interpolation=cv2.INTER_NEAREST_EXACT) for x in layers]
+
+        height, width = self.settings.crop or pixels.shape[:2]
+        self.augment.set_random_seed(int(rng.integers(2**32)))  # it ignores global seeds
+        out = self.augment(image=pixels[:height, :width], mask=np.dstack(layers)[:height, :width])
+        pixels = np.ascontiguousarray(out["image"])
+        if sample.class_map:
+            return Crop(pixels, np.ascontiguousarray(out["mask"][..., 0]), [])
+        return _collect_objects(pixels, np.moveaxis(out["mask"], -1, 0), sample.instances)
+
+    def _window(
+        self, size: tuple[int, int], scale: float, focus: Instance | None, rng: np.random.Generator
+    ) -> Window:
+        if not self.settings.crop:
+            return 0, 0, size[1], size[0]
+        picture = np.array(size[::-1])
+        sides = np.minimum(np.ceil(np.divide(self.settings.crop[::-1], scale)), picture)
+        if focus:
+            centre = np.reshape(focus.mask.bounds, (2, 2)).mean(0)
+            corner = centre - sides * rng.uniform(0.2, 0.8, 2)
+        else:  # overshooting and clipping shows the borders about as often as the middle
+            corner = rng.uniform(-sides / 4, picture - sides * 3 / 4)
+        corner = corner.round().clip(0, picture - sides)
+        x1, y1, x2, y2 = map(int, (*corner, *corner + sides))
+        return x1, y1, x2, y2
+
+
+def _number_objects(instances: tuple[Instance, ...], window: Window) -> list[np.ndarray]:
+    """Paint each object's number, from 1, on as few layers as keep overlapping objects whole."""
+    left, top, right, bottom = window
+    layers = [np.zeros((bottom - top, right - left), np.int32)]
+    for number, instance in enumerate(instances, 1):
+        x0, y0, x_end, y_end = instance.mask.bounds
+        x1, y1, x2, y2 = max(x0, left), max(y0, top), min(x_end, right), min(y_end, bottom)
+        if x1 < x2 and y1 < y2:
+            patch = instance.mask.patch()[y1 - y0 : y2 - y0, x1 - x0 : x2 - x0]
+            place = np.s_[y1 - top : y2 - top, x1 - left : x2 - left]
+            layer = next((each for each in layers if not each[place][patch].any()), None)
+            if layer is None:
+                layers.append(layer := np.zeros_like(layers[0]))
+            layer[place][patch] = number
+    return layers
+
+
+def _collect_objects(
+    pixels: np.ndarray, layers: np.ndarray, instances: tuple[Instance, ...]
+) -> Crop:
+    found = [
+        (instances[index], place, layer[place] == index + 1)
+        for layer in layers
+        for index, place in enumerate(find_objects(layer))
+        if place
+    ]
+    crop = Crop(pixels, np.zeros(pixels.shape[:2], np.uint8), [])
+    for instance, (rows, columns), patch in sorted(found, key=lambda each: -each[2].sum()):
+        is_object = not instance.crowd and patch.sum() >= LEAST_AREA
+        crop.labels[rows, columns][patch] = instance.label + 1 if is_object else IGNORE
+        if is_object:
+            box = columns.start, rows.start, columns.stop, rows.stop
+            crop.objects.append((instance.label, box, patch))
+    return crop

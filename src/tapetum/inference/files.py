@@ -1,0 +1,137 @@
+"""Predict on, or darken, files and folders."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from tapetum.core.errors import UserError
+from tapetum.core.files import replacing, write_json
+from tapetum.core.progress import progress
+from tapetum.data.darkening import darken_pixels
+from tapetum.data.folders import files_under
+from tapetum.data.pictures import Stored
+from tapetum.data.writing import Listing, coco_document
+from tapetum.inference.drawing import PALETTE, overlay
+from tapetum.inference.predictor import Predictor
+from tapetum.inference.results import Instances, Relit, Segmentation
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Path
+    name: str  # relative to the folder given, as results list it
+    stem: Path  # of its outputs
+
+    def output(self, ending: str) -> Path:
+        return self.stem.with_name(self.stem.name + ending)
+
+
+@dataclass
+class Outcome:
+    done: int = 0
+    failures: list[str] = field(default_factory=list)
+
+
+def predict_files(
+    predictor: Predictor, inputs: Sequence[Path], out: Path, min_score: float, *, overlays: bool
+) -> Outcome:
+    outcome = Outcome()
+    listings: list[Listing] = []
+    for job, pixels in _readable(plan(inputs, out), outcome):
+        result = predictor.predict(pixels, min_score)
+        match result:
+            case Instances(instances):
+                listings.append((job.name, pixels.shape[:2], instances))
+            case Segmentation():
+                _save(_palette_picture(result), job.output(".png"))
+            case Relit(relit):
+                _save(Image.fromarray(relit), job.output(".png"))
+        if overlays and predictor.classes:
+            _save(overlay(pixels, result), job.output(".overlay.jpg"))
+    if listings:
+        document = coco_document(listings, predictor.classes, scored=True)
+        write_json(out / "predictions.json", document, indent=None)
+    return outcome
+
+
+def darken_files(inputs: Sequence[Path], out: Path, stops: float) -> Outcome:
+    outcome = Outcome()
+    for job, pixels in _readable(plan(inputs, out), outcome):
+        _save(Image.fromarray(darken_pixels(pixels, stops, job.name)), job.output(".png"))
+    return outcome
+
+
+def plan(inputs: Sequence[Path], out: Path) -> list[Job]:
+    """Mirror folders below `out`. No two inputs share an output, and no output lands among them."""
+    if out.exists() and not out.is_dir():
+        raise UserError(f"--out {out} is a file. Give a folder.")
+    names: dict[Path, Path] = {}
+    for given in inputs:
+        if not given.exists():
+            raise UserError(f"{given} does not exist. Check the path.")
+        if not given.is_dir():
+            names.setdefault(given.absolute(), Path(given.name))
+            continue
+        is_nested = given.resolve() in out.resolve().parents
+        found = [
+            f
+            for f in files_under(given)
+            if not (is_nested and out.resolve() in f.resolve().parents)
+        ]
+        if not found:
+            raise UserError(f"{given} holds no pictures. Give JPEG, PNG, TIFF, BMP or WebP files.")
+        prefix = given.resolve().name if len(inputs) > 1 else ""
+        names = {file.absolute(): prefix / file.relative_to(given) for file in found} | names
+
+    stems = Counter(str(name.with_suffix("")).lower() for name in names.values())
+    taken: set[str] = set()
+    jobs = []
+    for source, name in sorted(names.items()):
+        while str(name).lower() in taken:  # equal names from different folders
+            name = Path(source.parent.name or "_", name)
+        is_alone = stems[str(name.with_suffix("")).lower()] == 1
+        stem = (
+            name.with_suffix("")
+            if is_alone and str(name.with_suffix("")).lower() not in taken
+            else name
+        )
+        taken |= {str(name).lower(), str(stem).lower()}
+        jobs.append(Job(source, name.as_posix(), out / stem))
+    if clash := {job.stem.parent.resolve() for job in jobs} & {f.parent.resolve() for f in names}:
+        raise UserError(
+            f"Outputs would land among the inputs in {clash.pop()}. Give another --out."
+        )
+    return jobs
+
+
+def _readable(jobs: list[Job], outcome: Outcome) -> Iterator[tuple[Job, np.ndarray]]:
+    """One corrupt file does not stop the others."""
+    for job in progress(jobs, "pictures"):
+        try:
+            pixels = Stored(job.source).pixels()
+        except UserError as error:
+            outcome.failures.append(str(error))
+        else:
+            yield job, pixels
+            outcome.done += 1
+
+
+def _palette_picture(result: Segmentation) -> Image.Image:
+    """Pixels hold the values of the user's own masks. Those past 255 need 16 bits and no palette."""
+    ids = np.array([category.id for category in result.classes])
+    if ids.max() > 255:
+        return Image.fromarray(ids.astype(np.uint16)[result.labels])
+    palette = np.zeros_like(PALETTE)
+    palette[ids] = PALETTE[: len(ids)]
+    image = Image.fromarray(ids.astype(np.uint8)[result.labels])
+    image.putpalette(palette.tobytes())
+    return image
+
+
+def _save(image: Image.Image, path: Path) -> None:
+    with replacing(path) as draft:
+        image.save(draft, compress_level=1, quality=90)

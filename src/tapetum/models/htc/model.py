@@ -1,0 +1,71 @@
+"""HTC: (enhancer) → backbone → pyramid → proposals → cascade, helped by a semantic branch."""
+
+from collections.abc import Sequence
+
+from torch import Tensor
+from torch.nn import functional as F
+
+from tapetum.core.batch import Batch
+from tapetum.core.classes import IGNORE, Category
+from tapetum.core.detections import Detections
+from tapetum.models.backbone import Backbone, normalise, pad
+from tapetum.models.enhancer.model import Enhancer
+from tapetum.models.htc.cascade import Cascade, Regions
+from tapetum.models.htc.fpn import FPN
+from tapetum.models.htc.heads import SemanticBranch
+from tapetum.models.htc.rpn import RPN, propose
+from tapetum.models.htc.settings import HTCSettings
+from tapetum.models.model import Model
+
+SEMANTIC_WEIGHT = 0.2
+
+
+class HTC(Model):
+    settings: HTCSettings
+
+    def __init__(self, settings: HTCSettings, classes: Sequence[Category]) -> None:
+        super().__init__(settings, classes)
+        self.enhancer = Enhancer(settings.enhancer) if settings.enhancer else None
+        if self.enhancer and settings.enhancer_frozen:
+            self.enhancer.requires_grad_(False)
+        self.backbone = Backbone(settings.backbone)
+        self.fpn = FPN(self.backbone.channels, settings.width)
+        self.rpn = RPN(settings)
+        self.semantic = SemanticBranch(settings, len(classes)) if settings.semantic else None
+        self.cascade = Cascade(settings, len(classes))
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        """`batch.labels` paints the objects: 0 is background, and c + 1 is class c."""
+        assert batch.objects is not None and batch.labels is not None
+        images, losses = batch.images, {}
+        if self.enhancer:
+            images, illumination = self.enhancer.decompose(images)
+            if not self.settings.enhancer_frozen:
+                terms = self.enhancer.losses(batch, images, illumination)
+                losses["enhancer"] = self.settings.enhancer_loss * sum(terms.values())
+
+        pyramid = self.fpn(self.backbone(pad(normalise(images) * batch.valid)))
+        levels = self.rpn(pyramid)
+        losses |= self.rpn.losses(levels, batch.sizes, batch.objects)
+
+        embedding = None
+        if self.semantic:
+            logits, embedding = self.semantic(pyramid)
+            labels = pad(batch.labels, IGNORE)[:, 4::8, 4::8]  # the middle of each cell
+            total = F.cross_entropy(logits, labels, ignore_index=IGNORE, reduction="sum")
+            losses["semantic"] = SEMANTIC_WEIGHT * total / (labels != IGNORE).sum().clamp(min=1)
+
+        proposals = propose(levels, batch.sizes, self.settings.proposals)
+        regions = Regions(pyramid, embedding)
+        return losses | self.cascade.losses(regions, proposals, batch.sizes, batch.objects)
+
+    def predict(self, images: Tensor, most: int | None = None) -> list[Detections]:
+        """Find up to `most` objects (by default, the settings' `detections`) in each picture."""
+        most = most or self.settings.detections
+        sizes = [(images.shape[2], images.shape[3])] * len(images)
+        if self.enhancer:
+            images = self.enhancer.predict(images)
+        pyramid = self.fpn(self.backbone(pad(normalise(images))))
+        embedding = self.semantic(pyramid)[1] if self.semantic else None
+        proposals = propose(self.rpn(pyramid), sizes, max(self.settings.test_proposals, 3 * most))
+        return self.cascade.predict(Regions(pyramid, embedding), proposals, sizes, most)

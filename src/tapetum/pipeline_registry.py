@@ -1,0 +1,19 @@
+"""The pipelines that `kedro run` finds: each profile, and each of its stages after `resolve`."""
+
+from kedro.pipeline import Pipeline
+
+from tapetum.pipelines.graph import stages
+from tapetum.pipelines.resolve import resolve_pipeline
+from tapetum.workflow.configuration import load_profile, profile_names
+
+
+def register_pipelines() -> dict[str, Pipeline]:
+    pipelines = {}
+    for profile in profile_names():
+        resolve = resolve_pipeline(profile, "params:overrides")
+        own = {
+            f"{profile}.{stage.name}": resolve + stage.pipeline()
+            for stage in stages(profile, load_profile(profile))
+        }
+        pipelines |= own | {profile: Pipeline(list(own.values()))}
+    return pipelines | {"__default__": pipelines[profile_names()[0]]}

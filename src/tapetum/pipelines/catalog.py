@@ -1,0 +1,33 @@
+"""The catalog, which ships with the package so that every workspace has the current one."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+from kedro.io import CatalogConfigResolver
+
+
+@dataclass(frozen=True)
+class Entry:
+    type: str
+    filepath: str
+    metadata: dict[str, Any]
+
+    @property
+    def path(self) -> Path:
+        return Path(self.filepath)
+
+
+def catalog_config() -> dict[str, Any]:
+    return yaml.safe_load(Path(__file__).with_name("catalog.yml").read_bytes())
+
+
+def entry(name: str) -> Entry:
+    return Entry(**{"metadata": {}} | _resolver().resolve_pattern(name))
+
+
+@cache
+def _resolver() -> CatalogConfigResolver:
+    return CatalogConfigResolver(catalog_config())

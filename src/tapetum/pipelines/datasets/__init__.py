@@ -1,0 +1,1 @@
+"""The types of the catalog. Each saves whole or not at all."""

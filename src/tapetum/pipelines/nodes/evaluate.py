@@ -1,0 +1,25 @@
+"""Score a model: by darkness on its first dataset, and on the others as they are."""
+
+from PIL import Image
+
+from tapetum.data.dataset import Dataset
+from tapetum.evaluation.scorer import Scores
+from tapetum.evaluation.summary import Row, darkness_rows
+from tapetum.inference import scoring
+from tapetum.inference.predictor import Predictor
+from tapetum.inference.sheets import prediction_sheet
+from tapetum.models.model import Model
+
+PLOTTED = {"htc": "mask_ap", "nightformer": "miou", "enhancer": "psnr"}
+
+
+def evaluate(
+    model: Model, datasets: dict[str, Dataset], score_on: list[str], stops: list[float]
+) -> tuple[Scores, list[Row], Image.Image]:
+    predictor, (first, *others) = Predictor(model), score_on
+    scores = scoring.evaluate(predictor, datasets[first], stops) | {"dataset": first}
+    if others:
+        scores["also"] = {name: scoring.evaluate(predictor, datasets[name]) for name in others}
+    name = PLOTTED[predictor.kind]
+    curve = [{"stops": row["stops"], "score": row.get(name, 0)} for row in darkness_rows(scores)]
+    return scores, curve, prediction_sheet(predictor, datasets[first])

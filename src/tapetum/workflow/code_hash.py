@@ -1,0 +1,62 @@
+"""A hash of the code that a stage runs, which comments, docstrings and layout do not change."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from tapetum.core.errors import UserError
+from tapetum.core.files import value_digest
+
+PACKAGE = Path(__file__).parents[1]
+
+
+def code_hash(modules: Iterable[str], package: Path = PACKAGE) -> str:
+    """Hash these modules, and all of the package that they import."""
+    digests: dict[str, str] = {}
+    pending = set(modules)
+    while pending:
+        module = pending.pop()
+        file = package.parent.joinpath(*module.split(".")).with_suffix(".py")
+        if module.startswith(f"{package.name}.") and module not in digests and file.is_file():
+            digests[module], imports = _parse(file, file.read_bytes())
+            pending |= imports
+    return value_digest(digests)
+
+
+@cache
+def _parse(file: Path, source: bytes) -> tuple[str, set[str]]:
+    try:
+        tree = ast.parse(source)
+    except SyntaxError as error:
+        raise UserError(f"{file}, line {error.lineno}: {error.msg}.") from error
+    return value_digest(_canonical(tree)), set(_imports(tree.body))
+
+
+def _canonical(node: Any) -> Any:
+    """Unlike `ast.dump`, this skips empty fields, which new versions of Python keep adding."""
+    if isinstance(node, list):
+        return [_canonical(item) for item in node if not _is_docstring(item)]
+    if isinstance(node, ast.Constant):
+        return ascii(node.value)
+    if isinstance(node, ast.AST):
+        return [type(node).__name__, {k: _canonical(v) for k, v in ast.iter_fields(node) if v}]
+    return node
+
+
+def _is_docstring(node: Any) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+def _imports(nodes: Iterable[ast.AST]) -> Iterator[str]:
+    for node in nodes:
+        match node:
+            case ast.If(test=ast.Name(id="TYPE_CHECKING")):
+                pass
+            case ast.Import(names=names):
+                yield from (alias.name for alias in names)
+            case ast.ImportFrom(module=str(module), names=names):
+                yield from (module, *(f"{module}.{alias.name}" for alias in names))
+            case ast.stmt() | ast.match_case() | ast.ExceptHandler():
+                yield from _imports(ast.iter_child_nodes(node))

@@ -1,0 +1,134 @@
+"""A profile: the datasets and models that conf/<profile>/parameters.yml names."""
+
+from dataclasses import asdict, dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import yaml
+from pydantic import Field
+
+from tapetum.core.settings import Settings, bounded, non_negative
+from tapetum.data.settings import (
+    LABELS,
+    MOST_STOPS,
+    AugmentationSettings,
+    DatasetKind,
+    GeneratorSettings,
+    ReadingSettings,
+)
+from tapetum.models.kinds import Kind, settings_class
+from tapetum.training.settings import TrainingSettings
+from tapetum.workflow.recipe import Recipe
+from tapetum.workflow.validation import SettingError, merge, validate
+
+NAME = "^[a-z][a-z0-9_]*$"  # names become parts of paths, commands and catalog entries
+Name = Annotated[str, Field(pattern=NAME)]
+Size = Literal["tiny", "small", "base"]
+Stops = Annotated[tuple[Annotated[float, Field(ge=0, le=MOST_STOPS)], ...], Field(min_length=1)]
+
+
+@dataclass(frozen=True)
+class DatasetEntry(Settings):
+    """The user's files (conf/local/sources.yml says where), generated scenes, or a dark copy."""
+
+    kind: DatasetKind
+    ignore: int | None = None
+    hold_out: float = bounded(ReadingSettings.hold_out, ge=0, lt=1)
+    generate: GeneratorSettings | None = None
+    darken: str | None = None  # another dataset
+    darkener: str | None = None  # a model
+
+    def __post_init__(self) -> None:
+        if bool(self.darken) != bool(self.darkener):
+            raise ValueError("`darken` and `darkener` go together")
+        if self.generate and (self.darken or self.kind == "pairs"):
+            raise ValueError("neither dark copies nor pairs can be generated")
+
+    @property
+    def reading(self) -> ReadingSettings:
+        return ReadingSettings(self.kind, self.ignore, self.hold_out)
+
+
+@dataclass(frozen=True)
+class ModelEntry(Settings):
+    kind: Kind
+    train_on: dict[str, Annotated[float, Field(ge=0)]]  # datasets, and how often each is drawn from
+    night: str | None = None  # the photos whose look a darkener learns
+    enhancer: str | None = None  # the trained enhancer that HTC starts from
+    score_on: tuple[str, ...] = ()  # the first at each darkness level, and the others as they are
+    size: Size | None = None
+    network: dict[str, Any] = field(default_factory=dict)  # these three change the size's settings
+    augmentation: dict[str, Any] = field(default_factory=dict)
+    training: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not any(self.train_on.values()):
+            raise ValueError("`train_on` needs a dataset with a weight above 0")
+        if (self.kind == "cyclegan") != bool(self.night):
+            raise ValueError("`night` is needed by a cyclegan, and by nothing else")
+        if self.enhancer and self.kind != "htc":
+            raise ValueError("only an htc takes an `enhancer`")
+        if self.score_on and self.kind == "cyclegan":
+            raise ValueError("a cyclegan is audited, not scored, so remove `score_on`")
+
+
+@dataclass(frozen=True)
+class Profile(Settings):
+    datasets: dict[Name, DatasetEntry]
+    models: dict[Name, ModelEntry]
+    size: Size = "small"
+    seed: int = non_negative(0)
+    stops: Stops = (0, 2, 4, 6, 8)
+
+    def __post_init__(self) -> None:
+        for name, dataset in self.datasets.items():
+            _refer(f"datasets.{name}.darken", dataset.darken, self.datasets, dataset.kind)
+            _refer(f"datasets.{name}.darkener", dataset.darkener, self.models, "cyclegan")
+        for name, model in self.models.items():
+            labels = LABELS.get(model.kind)
+            for dataset_name in model.train_on:
+                _refer(f"models.{name}.train_on", dataset_name, self.datasets, labels)
+            for dataset_name in model.score_on:
+                _refer(f"models.{name}.score_on", dataset_name, self.datasets, labels)
+            _refer(f"models.{name}.night", model.night, self.datasets, None)
+            _refer(f"models.{name}.enhancer", model.enhancer, self.models, "enhancer")
+
+    def recipe(self, name: str) -> Recipe:
+        """The paper's settings, changed by those of the model's size, and then by its own."""
+        model = self.models[name]
+        preset = _sizes()[model.kind][model.size or self.size]
+
+        def part(key: str, kind: type[Any], **given: Any) -> Any:
+            values = merge(merge(asdict(kind()), preset.get(key, {})), given)
+            return validate(kind, merge(values, getattr(model, key)), "models", name, key)
+
+        inner = {"enhancer": asdict(self.recipe(model.enhancer).network)} if model.enhancer else {}
+        if inner and "enhancer" in model.network:
+            raise SettingError(
+                f"`models.{name}.network.enhancer` comes from `{model.enhancer}`. Set it there."
+            )
+        recipe = Recipe(
+            model.kind,
+            {dataset: weight for dataset, weight in model.train_on.items() if weight},
+            part("network", settings_class(model.kind), **inner),
+            part("augmentation", AugmentationSettings),
+            part("training", TrainingSettings, seed=self.seed),
+        )
+        if model.kind not in LABELS and (
+            recipe.augmentation.camera or not recipe.augmentation.crop
+        ):
+            raise SettingError(f"`models.{name}.augmentation` needs a `crop`, and no `camera`.")
+        return recipe
+
+
+def _refer(setting: str, name: str | None, entries: dict[str, Any], kind: str | None) -> None:
+    fitting = [each for each, entry in entries.items() if kind in {None, entry.kind}]
+    if name is not None and name not in fitting:
+        remedy = f"Use one of: {', '.join(fitting)}." if fitting else f"Add one of kind {kind}."
+        raise SettingError(f"`{setting}` cannot be `{name}`. {remedy}")
+
+
+@cache
+def _sizes() -> dict[str, Any]:
+    return yaml.safe_load(Path(__file__).with_name("sizes.yml").read_bytes())

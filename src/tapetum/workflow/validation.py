@@ -1,0 +1,45 @@
+"""Turn YAML values into settings, or into one message that names the wrong one."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+T = TypeVar("T")
+
+
+class SettingError(Exception):
+    """A wrong setting, by its dotted name. Whoever read the file adds the file's name."""
+
+
+def validate(kind: type[T], values: Any, *where: str) -> T:
+    adapter = TypeAdapter(kind)
+    try:
+        return adapter.validate_python(values)
+    except ValidationError as error:
+        # A misspelt name is also a missing one, and says more.
+        first = min(error.errors(), key=lambda each: each["type"] == "missing")
+        name = ".".join(map(str, [*where, *first["loc"]])).removesuffix(".[key]")
+        if first["type"] == "unexpected_keyword_argument":
+            close = get_close_matches(str(first["loc"][-1]), _names(adapter.json_schema()), 1)
+            remedy = f"Did you mean `{close[0]}`?" if close else "Remove it."
+            raise SettingError(f"`{name}` is not a setting. {remedy}") from None
+        if first["type"] == "missing":
+            raise SettingError(f"`{name}` is missing. Add it.") from None
+        if first["type"] == "value_error":
+            raise SettingError(f"in `{name}`, {first['ctx']['error']}.") from None
+        raise SettingError(f"`{name}` is {first['input']!r}. {first['msg']}.") from None
+
+
+def _names(schema: dict[str, Any]) -> set[str]:
+    parts = [schema, *schema.get("$defs", {}).values()]
+    return {name for part in parts for name in part.get("properties", ())}
+
+
+def merge(base: Any, changes: Any) -> Any:
+    """Nested settings, with some changed. Naming a backbone drops the options of the last one."""
+    if not (isinstance(base, Mapping) and isinstance(changes, Mapping)):
+        return changes
+    kept = {key: value for key, value in base.items() if key != "options" or "name" not in changes}
+    return kept | {key: merge(kept.get(key), value) for key, value in changes.items()}

@@ -1,0 +1,65 @@
+"""Write a workspace: a git and DVC repository in which `dvc repro` does the rest."""
+
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from tapetum.core.errors import UserError
+from tapetum.core.files import write_text
+from tapetum.workflow.sources import SOURCES
+
+PROFILE = "default"
+PARAMETERS_HEADER = f"""\
+# Edit, then run `dvc repro`. A model's `network`, `augmentation` and `training` change the settings
+# of its size, which reports/{PROFILE}/resolved.params.json lists in full after a run.
+# `symmetry: square` turns pictures, as suits overhead views. For upright ones, use `mirror`.
+"""
+GITIGNORE = "/conf/local/\n/data/\n/mlflow/\n/reports/**/*.jpg\n"
+DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n"
+
+
+def check_free(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(f"{folder} exists and is not an empty folder. Choose another.")
+    if not shutil.which("git"):
+        raise UserError("A workspace is a git repository. Install git.")
+
+
+def write_workspace(
+    folder: Path, parameters: Mapping[str, Any], sources: Mapping[str, Path]
+) -> None:
+    text = yaml.safe_dump(dict(parameters), sort_keys=False)
+    write_text(folder / "conf" / PROFILE / "parameters.yml", PARAMETERS_HEADER + text)
+    paths = {name: str(path.resolve()) for name, path in sources.items()}
+    write_text(folder / SOURCES, yaml.safe_dump(paths, allow_unicode=True))
+    write_text(folder / ".gitignore", GITIGNORE)
+    _run(folder, "git", "init")
+    _run(folder, sys.executable, "-m", "dvc", "init")
+    write_text(folder / ".dvc" / "config", DVC_CONFIG)
+
+
+def commit(folder: Path) -> None:
+    """DVC's diffs and experiments need a first commit, and git may not know the user yet."""
+    _run(folder, "git", "add", "--all")
+    identity = ["-c", "user.name=Tapetum", "-c", "user.email=tapetum@localhost"]
+    _run(
+        folder,
+        "git",
+        *identity,
+        "commit",
+        "--no-gpg-sign",
+        "--no-verify",
+        "-m",
+        "Start a workspace",
+    )
+
+
+def _run(folder: Path, *command: str) -> None:
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    if result.returncode:
+        raise UserError(f"`{' '.join(command)}` failed in {folder}: {result.stderr.strip()}")
