@@ -8,7 +8,7 @@ from tapetum.workflow.configuration import load_profile, profile_names
 
 
 def register_pipelines() -> dict[str, Pipeline]:
-    pipelines = {}
+    pipelines: dict[str, Pipeline] = {}
     for profile in profile_names():
         resolve = resolve_pipeline(profile, "params:overrides")
         own = {

@@ -1,8 +1,10 @@
 """The `tapetum` command."""
 
 import ctypes
+import os
 import platform
 import sys
+from pathlib import Path
 
 import typer
 
@@ -27,6 +29,8 @@ app.command(hidden=True)(pipeline.stage)
 
 
 def main() -> None:
+    quiet = Path(__file__).parents[1] / "pipelines" / "logging.yml"
+    os.environ.setdefault("KEDRO_LOGGING_CONFIG", str(quiet))
     _keep_freed_memory()
     try:
         app(prog_name="tapetum")

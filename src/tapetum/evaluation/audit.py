@@ -4,6 +4,7 @@ Dim light alone hides some objects, so each figure stands beside that of the cam
 same mean brightness. Only the excess is the darkener's doing.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -110,7 +111,7 @@ def shift(clear: np.ndarray, dark: np.ndarray) -> float:
         canvas[:height, :width] = (part - part.mean()) * np.outer(
             np.hanning(height), np.hanning(width)
         )
-    return float(np.hypot(*cv2.phaseCorrelate(padded[0], padded[1])[0]))
+    return math.hypot(*cv2.phaseCorrelate(padded[0], padded[1])[0])
 
 
 def correlation(clear: np.ndarray, dark: np.ndarray, box: Box) -> float:
@@ -145,7 +146,7 @@ def _grey(pixels: np.ndarray) -> np.ndarray:
 def _shares(objects: Sequence[tuple[object, bool, bool]]) -> Scores:
     if not objects:
         return {"objects": 0}
-    ours, theirs = (fmean(row[column] for row in objects) for column in (1, 2))  # type: ignore[misc]
+    ours, theirs = fmean(row[1] for row in objects), fmean(row[2] for row in objects)
     return {
         "objects": len(objects),
         "faded": ours,

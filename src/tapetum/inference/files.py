@@ -1,5 +1,6 @@
 """Predict on, or darken, files and folders."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -71,41 +72,41 @@ def plan(inputs: Sequence[Path], out: Path) -> list[Job]:
         raise UserError(f"--out {out} is a file. Give a folder.")
     names: dict[Path, Path] = {}
     for given in inputs:
-        if not given.exists():
-            raise UserError(f"{given} does not exist. Check the path.")
-        if not given.is_dir():
-            names.setdefault(given.absolute(), Path(given.name))
-            continue
-        is_nested = given.resolve() in out.resolve().parents
-        found = [
-            f
-            for f in files_under(given)
-            if not (is_nested and out.resolve() in f.resolve().parents)
-        ]
-        if not found:
-            raise UserError(f"{given} holds no pictures. Give JPEG, PNG, TIFF, BMP or WebP files.")
-        prefix = given.resolve().name if len(inputs) > 1 else ""
-        names = {file.absolute(): prefix / file.relative_to(given) for file in found} | names
+        for source, name in _pictures(given, out.resolve(), alone=len(inputs) == 1):
+            names.setdefault(source.parent.resolve() / source.name, name)
+    twins = Counter(str(name).lower() for name in names.values())
+    if max(twins.values()) > 1:  # equal names from different folders, so keep all the folders
+        common = os.path.commonpath(names)
+        names = {source: source.relative_to(common) for source in names}
 
-    stems = Counter(str(name.with_suffix("")).lower() for name in names.values())
-    taken: set[str] = set()
-    jobs = []
-    for source, name in sorted(names.items()):
-        while str(name).lower() in taken:  # equal names from different folders
-            name = Path(source.parent.name or "_", name)
-        is_alone = stems[str(name.with_suffix("")).lower()] == 1
-        stem = (
-            name.with_suffix("")
-            if is_alone and str(name.with_suffix("")).lower() not in taken
-            else name
-        )
-        taken |= {str(name).lower(), str(stem).lower()}
-        jobs.append(Job(source, name.as_posix(), out / stem))
-    if clash := {job.stem.parent.resolve() for job in jobs} & {f.parent.resolve() for f in names}:
+    twins = Counter(str(name.with_suffix("")).lower() for name in names.values())
+    jobs: dict[str, Job] = {}
+    for source, name in names.items():
+        stem = name if twins[str(name.with_suffix("")).lower()] > 1 else name.with_suffix("")
+        job = Job(source, name.as_posix(), out / stem)
+        if (twin := jobs.setdefault(str(stem).lower(), job)) != job:
+            raise UserError(f"{source} and {twin.source} would share an output. Rename one.")
+    folders = {source.parent for source in names}
+    if clash := folders & {job.stem.parent.resolve() for job in jobs.values()}:
         raise UserError(
             f"Outputs would land among the inputs in {clash.pop()}. Give another --out."
         )
-    return jobs
+    return list(jobs.values())
+
+
+def _pictures(given: Path, out: Path, *, alone: bool) -> list[tuple[Path, Path]]:
+    """Each picture and its name. Earlier outputs inside a folder are not its pictures."""
+    if not given.exists():
+        raise UserError(f"{given} does not exist. Check the path.")
+    if not given.is_dir():
+        return [(given, Path(given.name))]
+    files = files_under(given)
+    if given.resolve() in out.parents:
+        files = [file for file in files if out not in file.resolve().parents]
+    if not files:
+        raise UserError(f"{given} holds no pictures. Give JPEG, PNG, TIFF, BMP or WebP files.")
+    prefix = "" if alone else given.resolve().name
+    return [(file, prefix / file.relative_to(given)) for file in files]
 
 
 def _readable(jobs: list[Job], outcome: Outcome) -> Iterator[tuple[Job, np.ndarray]]:
@@ -121,7 +122,7 @@ def _readable(jobs: list[Job], outcome: Outcome) -> Iterator[tuple[Job, np.ndarr
 
 
 def _palette_picture(result: Segmentation) -> Image.Image:
-    """Pixels hold the values of the user's own masks. Those past 255 need 16 bits and no palette."""
+    """Pixels hold the values of the user's masks. Those past 255 need 16 bits, and no palette."""
     ids = np.array([category.id for category in result.classes])
     if ids.max() > 255:
         return Image.fromarray(ids.astype(np.uint16)[result.labels])

@@ -53,7 +53,9 @@ class Backbone(nn.Module):
 
 
 def _create(settings: BackboneSettings, *, pretrained: bool) -> Any:
-    any_size = {"strict_img_size": False} if settings.name.startswith("swin") else {}
+    any_size: dict[str, Any] = (
+        {"strict_img_size": False} if settings.name.startswith("swin") else {}
+    )
     try:
         return timm.create_model(
             settings.name,

@@ -1,19 +1,19 @@
 """The catalog, which ships with the package so that every workspace has the current one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import yaml
-from kedro.io import CatalogConfigResolver
+from kedro.io import CatalogConfigResolver, DataCatalog
 
 
 @dataclass(frozen=True)
 class Entry:
     type: str
     filepath: str
-    metadata: dict[str, Any]
+    metadata: dict[str, Any] = field(default_factory=dict)
 
     @property
     def path(self) -> Path:
@@ -25,9 +25,11 @@ def catalog_config() -> dict[str, Any]:
 
 
 def entry(name: str) -> Entry:
-    return Entry(**{"metadata": {}} | _resolver().resolve_pattern(name))
+    return Entry(**_resolver().resolve_pattern(name))
 
 
 @cache
 def _resolver() -> CatalogConfigResolver:
-    return CatalogConfigResolver(catalog_config())
+    return CatalogConfigResolver(
+        catalog_config(), default_runtime_patterns=DataCatalog.default_runtime_patterns
+    )

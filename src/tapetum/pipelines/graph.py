@@ -6,6 +6,7 @@ fetch or generate → prepare → train → darken → audit, train → evaluate
 from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
+from typing import Any
 
 from tapetum.models.kinds import Kind
 from tapetum.pipelines.stage import Stage
@@ -35,6 +36,7 @@ class _Graph:
         dataset = self.profile.datasets[name]
         if dataset.darken:
             return
+        settings: dict[str, Any]
         if dataset.generate:
             node, source = "generate", "generated"
             settings = {"kind": dataset.kind, "generator": asdict(dataset.generate)}

@@ -5,7 +5,6 @@ DVC reruns a stage when its own section of the resolved file changes.
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import partial
 from typing import Any
 
 from kedro.pipeline import Node, Pipeline
@@ -24,8 +23,13 @@ from tapetum.workflow.recipe import Recipe
 
 def resolve_pipeline(profile: str, overrides: str | None = None) -> Pipeline:
     """`overrides` names a catalog entry that holds changes to conf/."""
-    name = f"{profile}.resolve"
-    return Pipeline([Node(partial(resolve, profile), overrides, f"{profile}.resolved", name=name)])
+
+    def run(changes: dict[str, Any] | None = None) -> dict[str, Any]:
+        return resolve(profile, changes)
+
+    return Pipeline(
+        [Node(run, overrides, f"{profile}.resolved", name="resolve", namespace=profile)]
+    )
 
 
 def resolve(profile: str, overrides: dict[str, Any] | None = None) -> dict[str, Any]:

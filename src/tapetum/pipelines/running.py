@@ -1,7 +1,5 @@
 """Run one stage for DVC."""
 
-import logging
-
 from kedro.io import DataCatalog, DatasetError
 from kedro.runner import SequentialRunner
 
@@ -11,7 +9,6 @@ from tapetum.pipelines.stage import Stage
 
 
 def run_stage(profile: str, name: str) -> None:
-    logging.getLogger("kedro").setLevel(logging.CRITICAL)  # it would tell every error twice
     catalog = DataCatalog.from_config(catalog_config())
     resolved = f"{profile}.resolved"
     if name == "resolve":

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
@@ -44,15 +43,18 @@ class Stage:
         """The node takes its settings from the resolved file, as DVC does."""
         inputs = {"resolved": f"{self.profile}.resolved"} | self.inputs
         outputs = self.outputs[0] if len(self.outputs) == 1 else self.outputs or None
-        name = f"{self.profile}.{self.name}"
-        return Pipeline([Node(partial(_run, self.name), inputs, outputs, name=name)])
+
+        def run(resolved: Mapping[str, Any], **loaded: Any) -> Any:
+            return _run(self.name, resolved, loaded)
+
+        return Pipeline([Node(run, inputs, outputs, name=self.name, namespace=self.profile)])
 
     @classmethod
     def from_section(cls, section: Mapping[str, Any]) -> "Stage":
         return cls(**{key: value for key, value in section.items() if key != "code"})
 
 
-def _run(name: str, /, resolved: Mapping[str, Any], **inputs: Any) -> Any:
+def _run(name: str, resolved: Mapping[str, Any], inputs: Mapping[str, Any]) -> Any:
     stage = Stage.from_section(resolved[name])
     if stage.code() != resolved[name]["code"]:
         raise UserError(f"The code of {name} changed after this run began. Run `dvc repro` again.")
@@ -85,7 +87,7 @@ def _job(stage: Stage, resolved: Mapping[str, Any]) -> object:
 
 def _upstream(stage: Stage, resolved: Mapping[str, Any]) -> dict[str, Any]:
     """The settings of every stage that leads to this one."""
-    settings = {}
+    settings: dict[str, Any] = {}
     for name, section in resolved.items():
         if set(section["outputs"]) & set(stage.inputs.values()):
             settings |= _upstream(Stage.from_section(section), resolved) | {

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from tapetum.models.backbone import Backbone
 from tapetum.models.model import Model
@@ -13,8 +13,8 @@ from tapetum.training.settings import TrainingSettings
 
 def make_optimizer(model: Model, settings: TrainingSettings) -> torch.optim.Optimizer:
     """Each parameter group carries `peak`, its rate before the schedule."""
-    factors: dict[nn.Parameter, float] = {}
-    undecayed = {p for p in model.parameters() if p.ndim < 2}
+    factors: dict[Tensor, float] = {}
+    undecayed: set[Tensor] = {p for p in model.parameters() if p.ndim < 2}
     for module in model.modules():
         if isinstance(module, Backbone):
             factors |= dict.fromkeys(module.parameters(), settings.backbone_rate)

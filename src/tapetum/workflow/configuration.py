@@ -47,6 +47,7 @@ def load_profile(name: str, overrides: dict[str, Any] | None = None) -> Profile:
         yaml.YAMLError,
         OmegaConfBaseException,
         MissingConfigException,
+        AttributeError,  # a list, where Kedro expects names
         OSError,
         ValueError,
     ) as error:

@@ -14,7 +14,7 @@ ID_TAG, PUBLISHED_TAG = "tapetum.id", "tapetum.published"
 
 class Run:
     def __init__(self, profile: str, record: Mapping[str, Any]) -> None:
-        """Find or start the run of a training record: its `id`, `model`, `kind` and `parameters`."""
+        """Find or start the run of a record with an `id`, `model`, `kind` and `parameters`."""
         self.client, experiment = open_store(profile)
         query = f"tags.`{ID_TAG}` = '{record['id']}'"
         if found := self.client.search_runs([experiment], query, ViewType.ALL, max_results=1):

@@ -20,6 +20,13 @@ PARAMETERS_HEADER = f"""\
 # `symmetry: square` turns pictures, as suits overhead views. For upright ones, use `mirror`.
 """
 GITIGNORE = "/conf/local/\n/data/\n/mlflow/\n/reports/**/*.jpg\n"
+KEDRO_PROJECT = """\
+[tool.kedro]
+package_name = "tapetum"
+project_name = "Tapetum workspace"
+kedro_init_version = "1.7.0"
+source_dir = "."
+"""
 DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n"
 
 
@@ -38,6 +45,7 @@ def write_workspace(
     paths = {name: str(path.resolve()) for name, path in sources.items()}
     write_text(folder / SOURCES, yaml.safe_dump(paths, allow_unicode=True))
     write_text(folder / ".gitignore", GITIGNORE)
+    write_text(folder / "pyproject.toml", KEDRO_PROJECT)  # for `kedro run`
     _run(folder, "git", "init")
     _run(folder, sys.executable, "-m", "dvc", "init")
     write_text(folder / ".dvc" / "config", DVC_CONFIG)

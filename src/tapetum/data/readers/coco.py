@@ -50,7 +50,9 @@ def read_coco(path: Path) -> Dataset:
             samples[role_of[splits[file]]] = _samples(
                 file, documents[file], labels, pictures, notes
             )
-    dataset = Dataset("instances", tuple(classes), **samples, notes=tuple(notes))
+    dataset = Dataset(
+        "instances", tuple(classes), samples["train"], samples.get("val", ()), notes=tuple(notes)
+    )
     if not any(sample.instances for sample in dataset.train):
         raise UserError(f"{used[0]} has no polygons or masks. Boxes alone are not enough.")
     return dataset

@@ -65,7 +65,8 @@ def _keyed(root: Path, files: list[Path], folders: Collection[str]) -> dict[Path
             i for i, part in enumerate(parents) if part.lower() in PICTURE_FOLDERS | MASK_FOLDERS
         ]
         if marks and parents.pop(marks[-1]).lower() in folders:
-            if (twin := keyed.setdefault(Path(*parents, name), file)) != file:
+            twin = keyed.setdefault(Path(*parents, name), file)
+            if twin != file:
                 raise UserError(f"{file} and {twin} share a name. Rename or remove one.")
     return keyed
 

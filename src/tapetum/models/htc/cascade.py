@@ -110,7 +110,7 @@ class Cascade(nn.Module):
             yield features
 
     def _mask_logits(self, stage: int, features: Tensor, labels: Tensor) -> Tensor:
-        logits = self.mask_heads[stage].predictor(features)
+        logits = self.mask_heads[stage].get_submodule("predictor")(features)
         return logits[torch.arange(len(labels), device=labels.device), labels].float()
 
     def _masks(self, x: Tensor, labels: Tensor) -> Tensor:

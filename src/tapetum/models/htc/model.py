@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import torch
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -37,12 +38,13 @@ class HTC(Model):
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         """`batch.labels` paints the objects: 0 is background, and c + 1 is class c."""
         assert batch.objects is not None and batch.labels is not None
-        images, losses = batch.images, {}
+        images = batch.images
+        losses: dict[str, Tensor] = {}
         if self.enhancer:
             images, illumination = self.enhancer.decompose(images)
             if not self.settings.enhancer_frozen:
-                terms = self.enhancer.losses(batch, images, illumination)
-                losses["enhancer"] = self.settings.enhancer_loss * sum(terms.values())
+                terms = self.enhancer.losses(batch, images, illumination).values()
+                losses["enhancer"] = self.settings.enhancer_loss * torch.stack([*terms]).sum()
 
         pyramid = self.fpn(self.backbone(pad(normalise(images) * batch.valid)))
         levels = self.rpn(pyramid)

@@ -1,0 +1,82 @@
+import numpy as np
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from support import scenes
+
+from tapetum.core.classes import IGNORE, Category
+from tapetum.data.batches import Batches, Source
+from tapetum.data.crops import Cropper
+from tapetum.data.dataset import Dataset, Instance, Sample
+from tapetum.data.mask import Mask
+from tapetum.data.pictures import Rendered
+from tapetum.data.settings import AugmentationSettings
+
+SIZE = (90, 120)
+CLASSES = tuple(Category(n, name) for n, name in enumerate(["red", "green", "blue"]))
+
+
+def painted():
+    """Each object lights its own colour channel. Red and green overlap, and blue is a crowd."""
+    pixels, instances = np.zeros((*SIZE, 3), np.uint8), []
+    for label, (x, y) in enumerate([(20, 20), (35, 30), (85, 50)]):
+        patch = np.tri(30, dtype=bool)
+        pixels[y : y + 30, x : x + 30, label] = 255 * patch
+        mask = Mask.from_patch(patch, x, y, SIZE)
+        instances.append(Instance(label, mask, mask.bounds, crowd=label == 2))
+    sample = Sample("a", Rendered(pixels.copy), SIZE, tuple(instances))
+    return Dataset("instances", CLASSES, (sample,))
+
+
+def batches(dataset, seed=0, size=2, histograms=False, fill=False, **settings):
+    cropper = Cropper(AugmentationSettings(**settings), 1, fill=fill)
+    return Batches([Source(dataset)], cropper, size, seed, histograms=histograms)
+
+
+@given(st.integers(0, 10**6), st.sampled_from([(1, 1), (0.5, 2)]))
+def test_masks_boxes_and_labels_follow_the_picture(step, zoom):
+    batch = batches(painted(), crop=(64, 64), zoom=zoom, symmetry="square", focus=0.5)[step]
+    for image, objects, labels in zip(batch.images, batch.objects, batch.labels, strict=True):
+        areas = (objects.boxes[:, 2:] - objects.boxes[:, :2]).prod(1).long().tolist()
+        rows = zip(objects.boxes.long(), objects.labels, objects.pixels.split(areas), strict=True)
+        masks = torch.zeros(3, 64, 64, dtype=torch.bool)
+        for (x1, y1, x2, y2), label, pixels in rows:
+            masks[label, y1:y2, x1:x2] = patch = pixels.view(y2 - y1, x2 - x1)
+            assert all(edge.any() for edge in (patch[0], patch[-1], patch[:, 0], patch[:, -1]))
+        assert not (masks[:2] & (image[:2] == 0)).any()
+        assert (~masks[:2] & (image[:2] == 1)).sum() < 8  # remnants under 4 pixels are dropped
+        assert not masks[2].any() and (labels[image[2] == 1] == IGNORE).all()
+        assert (labels[masks[0] & ~masks[1]] == 1).all()
+
+
+def test_a_batch_depends_on_its_seed_and_step_alone():
+    dataset = scenes("masks")
+    settings = {"crop": (64, 64), "zoom": (0.5, 2), "jitter": 0.3, "camera": 0.7}
+    one, two = batches(dataset, **settings), batches(dataset, **settings)
+    earlier = one[4]
+    assert torch.equal(one[5].images, two[5].images)
+    assert not torch.equal(earlier.images, two[5].images)
+    assert not torch.equal(batches(dataset, 1, **settings)[5].images, two[5].images)
+
+
+def test_an_epoch_shows_each_picture_once():
+    batch = batches(scenes("masks", train=6), size=6, symmetry="none")[3]
+    assert len(batch.images.flatten(1).unique(dim=0)) == 6
+
+
+def test_small_pictures_are_padded_or_enlarged():
+    padded = batches(painted(), crop=(128, 128))[0]
+    assert padded.sizes == [SIZE] * 2 and (padded.labels[~padded.valid[:, 0]] == IGNORE).all()
+    assert batches(painted(), crop=(128, 128), fill=True)[0].valid.all()
+
+
+def test_histograms_describe_the_whole_picture():
+    counts = batches(painted(), crop=(32, 32), histograms=True)[0].histograms[0]
+    lit = painted().train[0].picture.pixels().any(2).sum()
+    assert (counts[255], counts[0]) == (lit, 90 * 120 - lit)
+
+
+def test_the_camera_darkens_only_bright_datasets():
+    for kind, darkens in (("masks", True), ("photos", False)):
+        plain, shot = (batches(scenes(kind), camera=share)[0].images for share in (0, 1))
+        assert (shot.mean() < plain.mean()) == darkens

@@ -1,0 +1,116 @@
+import json
+
+import numpy as np
+import pytest
+from pycocotools.coco import COCO
+from support import SQUARE, bitmap, noise, save, write_coco
+
+from tapetum.core.errors import UserError
+from tapetum.data.reading import read_dataset, read_for_training
+from tapetum.data.settings import ReadingSettings
+
+RLE = {"size": [48, 64], "counts": [48, 48, 48 * 62]}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for seed, name in enumerate("ab"):
+        save(tmp_path / "my images" / f"{name}.png", noise(seed=seed))
+    return tmp_path
+
+
+def read(path):
+    return read_dataset(path, "instances")
+
+
+def test_splits_that_number_classes_differently_are_matched_by_name(folder):
+    both = [{"category_id": 0}, {"category_id": 7}]
+    write_coco(folder / "labels/train.json", both, {0: "car", 7: "ship", 9: "unused"})
+    write_coco(folder / "labels/valid.json", both, {0: "ship", 7: "plane"}, ["b.png"])
+    dataset = read(folder)
+    assert dataset.classes == ((0, "car"), (7, "ship"), (8, "plane"))
+    assert [each.label for each in dataset.val[0].instances] == [1, 2]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("name", ["a.png", "A.PNG", "..\\..\\x\\a.png", "C:\\data\\a.png"])
+def test_files_as_windows_saves_them(folder, encoding, name):
+    (folder / "my images" / "._a.png").write_text("junk")
+    file = write_coco(folder / "labels/all.json", [{}], {1: "café"}, [name], encoding)
+    dataset = read(file)
+    assert dataset.classes == ((1, "café"),)
+    assert dataset.train[0].instances[0].mask.bounds == (10, 10, 30, 30)
+
+
+def test_shapeless_objects_are_counted_and_sound_ones_kept(folder):
+    shapes = [[], [[1, 1, 2, 2]], [[1, 1, 5, 5, 9, 9]], [[1, 1, 2, 2], *SQUARE]]
+    dataset = read(write_coco(folder / "x.json", [{"segmentation": shape} for shape in shapes]))
+    assert [each.mask.area for each in dataset.train[0].instances] == [400]
+    assert "3 objects" in dataset.notes[0] and "0 in a.png" in dataset.notes[0]
+
+
+@pytest.mark.parametrize(("extra", "crowd"), [({}, True), ({"attributes": {"occluded": 0}}, False)])
+def test_brush_masks_from_cvat_are_objects_and_true_crowds_are_not(folder, extra, crowd):
+    file = write_coco(folder / "x.json", [extra, {"segmentation": RLE, "iscrowd": 1} | extra])
+    assert [each.crowd for each in read(file).train[0].instances] == [False, crowd]
+
+
+def test_each_split_finds_its_own_picture_of_a_shared_name(tmp_path):
+    for seed, split in enumerate(["train", "val"]):
+        save(tmp_path / "images" / split / "a.png", noise(seed=seed))
+        write_coco(tmp_path / "annotations" / f"instances_{split}2017.json", [{}])
+    for seed, sample in enumerate(read(tmp_path).samples):
+        assert np.array_equal(sample.picture.pixels(), noise(seed=seed))
+
+
+@pytest.mark.parametrize(
+    ("objects", "name", "message"),
+    [
+        ([{}], "gone.png", "gone.png, which is missing"),
+        ([{"segmentation": [], "bbox": [1, 1, 5, 5]}], "a.png", "Boxes alone"),
+        ([{}, {"category_id": 5}], "a.png", "5 is missing"),
+        ([{"image_id": 5}], "a.png", "no image has the id 5"),
+        ([{"segmentation": RLE | {"size": [64, 48]}}], "a.png", "mask's size"),
+        ([{"segmentation": [[0, 0, 1e12, 0, 5, 5]]}], "a.png", "far outside"),
+    ],
+)
+def test_bad_labels_are_named(folder, objects, name, message):
+    write_coco(folder / "x.json", objects, names=[name])
+    with pytest.raises(UserError, match=rf"x\.json.*{message}"):
+        read(folder)
+
+
+def test_a_size_that_contradicts_the_labels_is_refused(folder):
+    save(folder / "my images/a.png", noise(64, 48))
+    with pytest.raises(UserError, match=r"a\.png is 48×64"):
+        read(write_coco(folder / "x.json", [{}]))
+
+
+def test_an_ambiguous_picture_is_refused(folder):
+    save(folder / "others/a.png", noise())
+    with pytest.raises(UserError, match="could be"):
+        read(write_coco(folder / "x.json", [{}]))
+
+
+def test_a_picture_in_both_splits_is_refused(folder):
+    write_coco(folder / "train.json", [{}])
+    write_coco(folder / "val.json", [{}])
+    with pytest.raises(UserError, match=r"a\.png for both"):
+        read_for_training(folder, ReadingSettings("instances"))
+
+
+def test_vhr10_reads_as_pycocotools_reads_it(real_data):
+    dataset = read(real_data / "vhr10")
+    assert (len(dataset.train), len(dataset.val), len(dataset.classes)) == (330, 80, 10)
+    reference = COCO(real_data / "vhr10/annotations/val.json")
+    for sample, image in zip(dataset.val, reference.dataset["images"], strict=True):
+        for ours, theirs in zip(sample.instances, reference.imgToAnns[image["id"]], strict=True):
+            assert dataset.classes[ours.label].id == theirs["category_id"]
+            assert np.array_equal(bitmap(ours.mask), reference.annToMask(theirs))
+
+
+@pytest.mark.parametrize("tool", ["cvat", "roboflow", "label_studio"])
+def test_real_exports_keep_every_object(real_data, tool):
+    (file,) = (real_data / "exports" / tool).rglob("*.json")
+    found = sum(len(sample.instances) for sample in read(real_data / "exports" / tool).samples)
+    assert found == len(json.loads(file.read_text())["annotations"])

@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import scenes
+
+from tapetum.data import pack
+from tapetum.data.dataset import Dataset, Sample
+from tapetum.data.reading import read_dataset
+from tapetum.data.writing import write_dataset
+
+
+@pytest.mark.parametrize("kind", ["instances", "masks"])
+@pytest.mark.parametrize("write", [pack.write_pack, write_dataset])
+def test_a_written_dataset_reads_back_the_same(tmp_path, monkeypatch, kind, write):
+    monkeypatch.setattr(pack, "SHARD_BYTES", 100_000)
+    dataset = scenes(kind)
+    write(dataset, tmp_path / "out")
+    back = read_dataset(tmp_path / "out", kind)
+    assert (back.classes, len(back.val)) == (dataset.classes, 2)
+    for before, after in zip(dataset.samples, back.samples, strict=True):
+        assert np.array_equal(before.picture.pixels(), after.picture.pixels())
+        assert before.instances == after.instances
+        if kind == "masks":
+            assert np.array_equal(before.class_map.values(), after.class_map.values())
+
+
+@given(st.integers(2, 600))
+def test_a_held_out_split_is_seeded_and_shares_nothing(count):
+    samples = tuple(Sample(f"{n}.jpg", None, (1, 1)) for n in range(count))
+    split = Dataset("masks", (), samples).with_validation(0.2)
+    assert split == Dataset("masks", (), samples[::-1]).with_validation(0.2)
+    assert len(split.samples) == count and set(split.samples) == set(samples)
+    assert 1 <= len(split.val) <= max(1, 0.35 * count)

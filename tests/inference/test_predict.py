@@ -1,0 +1,120 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from pycocotools.coco import COCO
+from support import bitmap, noise, save, scenes, tiny_trainer
+from torch.nn import functional as F
+
+from tapetum.core.classes import Category
+from tapetum.core.errors import UserError
+from tapetum.inference.files import darken_files, plan, predict_files
+from tapetum.inference.predictor import Predictor, paste
+from tapetum.inference.scoring import evaluate
+from tapetum.models.kinds import CLASS_NAMES
+
+
+def predictor(kind, **network):
+    return Predictor(tiny_trainer(kind, network=network).model)
+
+
+def outputs(folder):
+    return sorted(f.relative_to(folder).as_posix() for f in folder.rglob("*") if f.is_file())
+
+
+@given(st.integers(0, 10**6))
+def test_pasting_equals_bilinear_sampling(seed):
+    rng = np.random.default_rng(seed)
+    chances, corner = rng.random((28, 28), np.float32), rng.uniform(0, 30, 2)
+    box = np.concatenate([corner, np.minimum(corner + rng.uniform(2, 60, 2), (80, 60))])
+    x, y = (
+        (torch.arange(n) + 0.5 - box[i]) / (box[i + 2] - box[i]) for i, n in enumerate((80, 60))
+    )
+    grid = torch.stack(torch.meshgrid(x, y, indexing="xy"), -1).float() * 2 - 1
+    expected = F.grid_sample(torch.tensor(chances)[None, None], grid[None], align_corners=False)[
+        0, 0
+    ]
+    wrong = bitmap(paste(chances, box, (60, 80))) != (expected >= 0.5).numpy()
+    assert ((expected[wrong] - 0.5).abs() < 0.03).all()
+
+
+@pytest.mark.parametrize("kind", CLASS_NAMES)
+@pytest.mark.parametrize("size", [(1, 1), (37, 203)])
+def test_results_have_the_pictures_own_size(kind, size):
+    scale = {"scale": 0.6} if kind in {"htc", "nightformer"} else {}
+    result = predictor(kind, **scale).predict(noise(*size), min_score=0)
+    if kind == "htc":
+        assert all(each.mask.size == size for each in result.instances)
+        assert size == (1, 1) or 0.6 * 203 < max(each.box[2] for each in result.instances) <= 203
+    else:
+        assert (result.labels if kind == "nightformer" else result.pixels).shape[:2] == size
+
+
+def test_paths_images_and_arrays_agree(tmp_path):
+    enhancer, path = predictor("enhancer"), save(tmp_path / "a.png", noise())
+    expected = enhancer.predict(noise()).pixels
+    for image in (path, str(path), Image.open(path)):
+        assert np.array_equal(enhancer.predict(image).pixels, expected)
+    with pytest.raises(UserError, match="uint8"):
+        enhancer.predict(noise() / 255)
+
+
+def test_objects_are_written_as_coco_with_the_users_ids(tmp_path):
+    htc = predictor("htc")
+    htc.classes = tuple(Category(10 * n, f"class {n}") for n in range(4))
+    save(tmp_path / "in/sub/a.png", noise())
+    predict_files(htc, [tmp_path / "in"], tmp_path / "out", 0, overlays=True)
+    assert outputs(tmp_path / "out") == ["predictions.json", "sub/a.overlay.jpg"]
+    coco = COCO(tmp_path / "out/predictions.json")
+    assert coco.imgs[1]["file_name"] == "sub/a.png" and list(coco.cats) == [0, 10, 20, 30]
+    best = htc.predict(noise(), 0).instances[0]
+    assert (coco.anns[1]["category_id"], coco.anns[1]["score"]) == (10 * best.label, best.score)
+    assert np.array_equal(coco.annToMask(coco.anns[1]), bitmap(best.mask))
+    predict_files(htc, [tmp_path / "in"], tmp_path / "out", 1, overlays=False)
+    assert json.loads((tmp_path / "out/predictions.json").read_text())["annotations"] == []
+
+
+def test_classes_are_written_as_a_palette_picture_of_the_users_values(tmp_path):
+    model = predictor("nightformer")
+    model.classes = tuple(Category(n + 20, str(n)) for n in range(7))
+    predict_files(model, [save(tmp_path / "a.jpg", noise())], tmp_path / "out", 0, overlays=False)
+    image = Image.open(tmp_path / "out/a.png")
+    assert image.mode == "P" and np.array_equal(
+        image, model.predict(tmp_path / "a.jpg").labels + 20
+    )
+
+
+def test_no_two_inputs_share_an_output(tmp_path):
+    files = [
+        save(tmp_path / name, noise()) for name in ("x/a.jpg", "x/a.png", "y/a.png", "y/b.1.png")
+    ]
+    expected = ["x/a.jpg.png", "x/a.png.png", "y/a.png", "y/b.1.png"]
+    for number, inputs in enumerate([files, [tmp_path / "x", tmp_path / "y", files[0]]]):
+        darken_files(inputs, tmp_path / f"out{number}", 2)
+        assert outputs(tmp_path / f"out{number}") == expected
+
+
+def test_inputs_are_never_overwritten_nor_outputs_read_again(tmp_path):
+    save(tmp_path / "a.png", noise())
+    with pytest.raises(UserError, match="among the inputs"):
+        plan([tmp_path], tmp_path)
+    for _ in range(2):
+        darken_files([tmp_path], tmp_path / "out", 2)
+    assert outputs(tmp_path) == ["a.png", "out/a.png"]
+
+
+def test_a_corrupt_file_is_named_and_the_others_are_done(tmp_path):
+    save(tmp_path / "in/b.png", noise())
+    (tmp_path / "in/a.png").write_text("broken")
+    outcome = darken_files([tmp_path / "in"], tmp_path / "out", 2)
+    assert outputs(tmp_path / "out") == ["b.png"] and "a.png" in outcome.failures[0]
+
+
+def test_the_detection_cap_rises_to_the_fullest_picture():
+    dataset = scenes("instances").map(lambda s: replace(s, instances=s.instances[:1] * 25))
+    assert evaluate(predictor("htc", detections=5), dataset)["max_detections"] == 25

@@ -1,0 +1,50 @@
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pytest
+from support import scenes
+
+from tapetum.data.dataset import Instance
+from tapetum.data.mask import Mask
+from tapetum.workflow.defaults import default_parameters
+from tapetum.workflow.profile import Profile
+from tapetum.workflow.validation import validate
+
+KINDS = {"instances": "instances", "masks": "masks", "night": "photos"}
+
+
+def profile_for(datasets):
+    return validate(Profile, default_parameters(datasets, "small", None))
+
+
+@pytest.mark.parametrize("given", list(product([False, True], repeat=3))[1:])
+def test_each_option_turns_on_its_models(given):
+    instances, masks, night = given
+    profile = profile_for(
+        {n: scenes(k) for (n, k), on in zip(KINDS.items(), given, strict=True) if on}
+    )
+    expected = {
+        "darkener": night and (instances or masks),
+        "enhancer": night and (instances or not masks),
+        "htc": instances,
+        "nightformer": masks,
+    }
+    assert set(profile.models) == {name for name, on in expected.items() if on}
+    if instances:
+        assert bool(profile.recipe("htc").network.enhancer) == night
+
+
+def test_real_night_is_scored_whole_and_never_trained_on():
+    profile = profile_for({"masks": scenes("masks"), "night_val": scenes("masks")})
+    model = profile.models["nightformer"]
+    assert (list(model.train_on), model.score_on) == (["masks"], ("masks", "night_val"))
+    assert profile.datasets["night_val"].hold_out == 0
+
+
+def test_scale_and_cap_suit_the_objects():
+    mask = Mask.from_patch(np.ones((128, 128), bool), 0, 0, (192, 192))
+    crowded = (Instance(0, mask, mask.bounds),) * 400
+    dataset = scenes("instances").map(lambda sample: replace(sample, instances=crowded))
+    network = profile_for({"instances": dataset}).recipe("htc").network
+    assert network.scale < 0.5 and network.detections >= 400
