@@ -30,7 +30,7 @@ models:
     augmentation:
       camera: 0.8
     training:
-      steps: 1200
+      steps: 900
       rate: 3.0e-3
 
   nightformer:
@@ -40,4 +40,4 @@ models:
     augmentation:
       camera: 0.8
     training:
-      steps: 1200
+      steps: 1000

@@ -11,9 +11,7 @@ def register_pipelines() -> dict[str, Pipeline]:
     pipelines: dict[str, Pipeline] = {}
     for profile in profile_names():
         resolve = resolve_pipeline(profile, "params:overrides")
-        own = {
-            f"{profile}.{stage.name}": resolve + stage.pipeline()
-            for stage in stages(profile, load_profile(profile))
-        }
-        pipelines |= own | {profile: Pipeline(list(own.values()))}
+        own = {stage.name: stage.pipeline() for stage in stages(profile, load_profile(profile))}
+        pipelines |= {f"{profile}.{name}": resolve + pipeline for name, pipeline in own.items()}
+        pipelines[profile] = Pipeline([resolve, *own.values()])
     return pipelines | {"__default__": pipelines[profile_names()[0]]}

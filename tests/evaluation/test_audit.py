@@ -45,7 +45,9 @@ def test_an_invented_lamp_is_found():
         pixels[70:80, 105:115] = 255
         return pixels
 
-    assert [each.box for each in audit(CLEAR, darkened(lamp)).invented[:2]] == [(96, 64, 128, 96)] * 2
+    assert [each.box for each in audit(CLEAR, darkened(lamp)).invented[:2]] == [
+        (96, 64, 128, 96)
+    ] * 2
 
 
 def test_a_shift_is_measured():

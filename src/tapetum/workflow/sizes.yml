@@ -17,7 +17,7 @@ cyclegan:
       {steps: 400, batch: 4, rate: 5.0e-4, betas: [0.5, 0.999], decay: linear, decay_from: 0.5}
   small:
     <<: *darkener
-    training: {<<: *darkener_training, steps: 3000}
+    training: {<<: *darkener_training, steps: 2000}
   base:
     augmentation: {crop: [256, 256]}
     training: {steps: 48500, batch: 1, rate: 1.0e-4, betas: [0.5, 0.999], decay: linear, decay_from: 0.5}
@@ -26,10 +26,11 @@ enhancer:
   tiny: &enhancer
     network: {width: 8, equalisation_weight: 0.05, reflectance_weight: 0.1}
     augmentation: {crop: [32, 32], symmetry: square}
-    training: &enhancer_training {steps: 800, batch: 16, rate: 5.0e-3, betas: [0.9, 0.99], warmup: 0.02}
+    training: &enhancer_training
+      {steps: 800, batch: 16, rate: 3.0e-3, betas: [0.9, 0.99], warmup: 0.05, clip: 0.5}
   small:
     <<: *enhancer
-    training: {<<: *enhancer_training, steps: 6000}
+    training: {<<: *enhancer_training, steps: 1500}
   base:
     augmentation: {crop: [48, 48], symmetry: square}
     training: {steps: 6000, batch: 16, rate: 1.0e-3, decay: none, tenths: [0.2]}
@@ -42,7 +43,6 @@ htc:
         semantic_depth: 1
         anchor_sides: [3, 6]
         anchors_cross_edges: true
-        mask_positives: 6
         min_score: 0.01
       backbone: &narrow_resnet
         name: resnet10t
@@ -53,13 +53,14 @@ htc:
       width: 32
       box_width: 128
       proposals: 100
-      samples: 32
+      samples: 24
       positives: 12
+      mask_positives: 4
       test_proposals: 100
     augmentation:
-      <<: &overhead {zoom: [0.8, 1.25], focus: 0.9, symmetry: square, jitter: 0.2, camera: 0.5, stops: 6}
+      <<: &overhead {zoom: [0.8, 1.25], focus: 0.9, symmetry: square, jitter: 0.2, camera: 0.65, stops: 6}
       crop: [96, 96]
-    training: {steps: 1200, batch: 4, rate: 3.0e-3, warmup: 0.05, weight_decay: 0.05, clip: 10}
+    training: {steps: 1200, batch: 6, rate: 3.0e-3, warmup: 0.05, weight_decay: 0.05, clip: 10}
   small:
     network:
       <<: *slim_htc
@@ -69,6 +70,7 @@ htc:
       proposals: 200
       samples: 48
       positives: 16
+      mask_positives: 6
       test_proposals: 300
     augmentation: {<<: *overhead, crop: [224, 224]}
     training: {steps: 6000, batch: 4, rate: 1.0e-3, warmup: 0.05, weight_decay: 0.05, clip: 10}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from tapetum.models.cyclegan.layers import initialise, instance_norm
+from tapetum.models.cyclegan.layers import InstanceNorm, centred, initialise
 
 Norm = Callable[[int], nn.Module]
 STRIDE = 4
@@ -48,11 +48,12 @@ class Generator(nn.Module):
 
     def __init__(self, width: int, blocks: int) -> None:
         super().__init__()
-        self.network = resnet(width, blocks, instance_norm)
+        self.network = resnet(width, blocks, InstanceNorm)
         initialise(self)
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.network(images).float().tanh()
+        # The first norm removes the mean anyway. Doing so here keeps dark detail in 16 bits.
+        return self.network(centred(images)).float().tanh()
 
 
 class GainGenerator(nn.Module):

@@ -1,11 +1,23 @@
 """What the generators and discriminators share."""
 
-from torch import nn
+from torch import Tensor, nn
 
 
-def instance_norm(channels: int) -> nn.Module:
+class InstanceNorm(nn.GroupNorm):
     """Equal to `nn.InstanceNorm2d`, but keeps the channels-last layout and so is faster."""
-    return nn.GroupNorm(channels, channels, affine=False)
+
+    def __init__(self, channels: int) -> None:
+        super().__init__(channels, channels, affine=False)
+
+    def forward(self, features: Tensor) -> Tensor:
+        # In this layout the variance is E[x²] - E[x]², which on dark, flat pictures rounds to
+        # nonsense unless they are centred first.
+        return super().forward(centred(features))
+
+
+def centred(maps: Tensor) -> Tensor:
+    """Take from (B, C, H, W) maps the mean of each."""
+    return maps - maps.mean((2, 3), keepdim=True)
 
 
 def initialise(network: nn.Module) -> None:
