@@ -17,7 +17,7 @@ def predict(
     model: ModelPath,
     inputs: Inputs,
     out: Out,
-    min_score: Annotated[float, Option(min=0, max=1, help="Drop objects that score less.")] = 0.3,
+    min_score: Annotated[float, Option(min=0, max=1, help="Drop objects that score less.")] = 0.5,
     overlay: Annotated[bool, Option("--overlay", help="Also draw NAME.overlay.jpg.")] = False,
 ) -> None:
     """Run any of the four models on pictures."""

@@ -31,7 +31,7 @@ class Predictor:
         self.model: Any = model.eval().place(self.hardware.device)
         self.kind, self.classes = kind_of(model), model.classes
 
-    def predict(self, image: Input, min_score: float = 0.3) -> Result:
+    def predict(self, image: Input, min_score: float = 0.5) -> Result:
         """Take a path, a PIL image or (H, W, 3) uint8 RGB pixels. `min_score` is for objects."""
         pixels = _pixels(image)
         if self.kind == "htc":
