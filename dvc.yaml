@@ -55,6 +55,14 @@ stages:
     params:
     - reports/demo/resolved.params.json:
       - prepare_night
+  check:
+    cmd: tapetum stage demo check
+    deps:
+    - data/demo/datasets/aerial
+    - data/demo/datasets/street
+    params:
+    - reports/demo/resolved.params.json:
+      - check
   darken_aerial_dark:
     cmd: tapetum stage demo darken_aerial_dark
     outs:

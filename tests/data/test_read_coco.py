@@ -114,3 +114,15 @@ def test_real_exports_keep_every_object(real_data, tool):
     (file,) = (real_data / "exports" / tool).rglob("*.json")
     found = sum(len(sample.instances) for sample in read(real_data / "exports" / tool).samples)
     assert found == len(json.loads(file.read_text())["annotations"])
+
+
+def test_a_missing_picture_is_not_taken_from_another_split(tmp_path):
+    save(tmp_path / "train/a.png", noise())
+    with pytest.raises(UserError, match="missing"):
+        read(write_coco(tmp_path / "val.json", [{}], names=["val/a.png"]))
+
+
+def test_predictions_beside_the_labels_are_not_labels(folder):
+    write_coco(folder / "val.json", [{}])
+    write_coco(folder / "out/predictions.json", [{"score": 0.9}], names=["b.png"])
+    assert [sample.name for sample in read(folder).samples] == ["a.png"]

@@ -6,6 +6,7 @@ from support import noise, save
 from tapetum.core.classes import IGNORE, Category
 from tapetum.core.errors import UserError
 from tapetum.data.reading import kind_of_labels, read_dataset
+from tapetum.data.writing import write_dataset
 
 
 def stripes(*values, dtype=np.uint8):
@@ -82,3 +83,10 @@ def test_labels_follow_a_models_classes_by_name(tmp_path):
 def test_camvid(real_data):
     dataset = read_dataset(real_data / "camvid", "masks", ignore=11)
     assert (len(dataset.train), len(dataset.val), len(dataset.classes)) == (260, 100, 11)
+
+
+def test_unnamed_classes_keep_their_meaning_when_written_out(tmp_path):
+    dataset = read_dataset(write(tmp_path / "in", stripes(0, 1, 2, 3)), "masks", ignore=0)
+    write_dataset(dataset, tmp_path / "out")
+    back = read_dataset(tmp_path / "out", "masks").with_classes(dataset.classes)
+    assert labels_of(back) == labels_of(dataset) == [IGNORE, 0, 1, 2]

@@ -6,6 +6,7 @@ from support import scenes
 
 from tapetum.data import pack
 from tapetum.data.dataset import Dataset, Sample
+from tapetum.data.holding_out import hold_out
 from tapetum.data.reading import read_dataset
 from tapetum.data.writing import write_dataset
 
@@ -28,7 +29,14 @@ def test_a_written_dataset_reads_back_the_same(tmp_path, monkeypatch, kind, writ
 @given(st.integers(2, 600))
 def test_a_held_out_split_is_seeded_and_shares_nothing(count):
     samples = tuple(Sample(f"{n}.jpg", None, (1, 1)) for n in range(count))
-    split = Dataset("masks", (), samples).with_validation(0.2)
-    assert split == Dataset("masks", (), samples[::-1]).with_validation(0.2)
+    split = hold_out(Dataset("masks", (), samples), 0.2)
+    assert split == hold_out(Dataset("masks", (), samples[::-1]), 0.2)
     assert len(split.samples) == count and set(split.samples) == set(samples)
     assert 1 <= len(split.val) <= max(1, 0.35 * count)
+
+
+def test_the_tiles_of_a_scene_stay_on_one_side():
+    names = [f"P{scene}_{y}_{x}.png" for scene in range(97) for y in (0, 600) for x in (0, 1200)]
+    split = hold_out(Dataset("masks", (), tuple(Sample(name, None, (1, 1)) for name in names)), 0.2)
+    train, val = ({s.name.split("_")[0] for s in side} for side in (split.train, split.val))
+    assert not train & val and 15 <= len(val) <= 25

@@ -118,3 +118,17 @@ def test_a_corrupt_file_is_named_and_the_others_are_done(tmp_path):
 def test_the_detection_cap_rises_to_the_fullest_picture():
     dataset = scenes("instances").map(lambda s: replace(s, instances=s.instances[:1] * 25))
     assert evaluate(predictor("htc", detections=5), dataset)["max_detections"] == 25
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [("nightformer", "a.png"), ("htc", "predictions.json"), ("htc", "a.overlay.jpg")],
+)
+def test_only_our_own_results_are_replaced(tmp_path, kind, name):
+    model, inputs = predictor(kind), [save(tmp_path / "images/a.jpg", noise())]
+    for _ in range(2):
+        assert predict_files(model, inputs, tmp_path / "out", 0, overlays=True).done == 1
+    (tmp_path / "out" / name).write_text("the user's")
+    with pytest.raises(UserError, match=name):
+        predict_files(model, inputs, tmp_path / "out", 0, overlays=True)
+    assert (tmp_path / "out" / name).read_text() == "the user's"

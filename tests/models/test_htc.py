@@ -126,7 +126,7 @@ def test_frozen_norms_keep_their_statistics():
 
 def test_a_swin_backbone_trains():
     swin = {"name": "swin_tiny_patch4_window7_224", "options": {"embed_dim": 24, "depths": [1] * 4}}
-    model, batch = tiny(backbone=swin)
+    model, batch = tiny(backbone=swin | {"pretrained": False})
     sum(model(batch).values()).backward()
     assert is_reached(model.backbone.body.patch_embed)
 

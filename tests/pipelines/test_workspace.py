@@ -53,7 +53,7 @@ def trained(tmp_path_factory):
     output = run(home, "tapetum", "init", "ws", *options, "--size", "tiny", "--minutes", "0.2")
     assert "whole run about" in output.stdout
     edit(home / "ws", lambda parameters: parameters.update(stops=[0, 4]))
-    assert len(repro(home / "ws")) == 15
+    assert len(repro(home / "ws")) == 16
     run(home / "ws", "git", "add", "--all")
     run(
         home / "ws", "git", "-c", "user.name=a", "-c", "user.email=a@localhost", "commit", "-m", "a"

@@ -15,8 +15,8 @@ FILE = Path("conf/demo/parameters.yml")
 
 @pytest.fixture(autouse=True)
 def copy_of_conf(tmp_path, monkeypatch):
-    shutil.copytree(CHECKOUT / "conf", tmp_path / "conf")
-    monkeypatch.chdir(tmp_path)
+    shutil.copytree(CHECKOUT / "conf", tmp_path / "copy [1]/conf")
+    monkeypatch.chdir(tmp_path / "copy [1]")
 
 
 def with_htc(**changes):
@@ -37,11 +37,8 @@ def test_every_size_of_every_kind_is_valid(size):
 def test_a_nested_change_keeps_its_siblings_and_a_new_backbone_drops_the_old_options():
     backbone = with_htc(network={"backbone": {"frozen_stages": 2}}).recipe("htc").network.backbone
     assert (backbone.frozen_stages, backbone.name) == (2, "resnet10t") and backbone.options
-    assert (
-        not with_htc(network={"backbone": {"name": "resnet34"}})
-        .recipe("htc")
-        .network.backbone.options
-    )
+    backbone = with_htc(network={"backbone": {"name": "resnet34"}}).recipe("htc").network.backbone
+    assert (backbone.options, backbone.pretrained) == ({}, True)
 
 
 def test_yaml_as_windows_editors_save_it():
@@ -85,3 +82,8 @@ def test_a_circle_of_stages_is_refused():
     profile = load_profile("demo", {"models": {"darkener": {"night": "aerial_dark"}}})
     with pytest.raises(UserError, match="darkens itself"):
         sync("demo", stages("demo", profile))
+
+
+def test_a_darkeners_crop_must_survive_its_strides():
+    with pytest.raises(UserError, match="multiples of 4"):
+        load_profile("demo", {"models": {"darkener": {"augmentation": {"crop": [50, 50]}}}})

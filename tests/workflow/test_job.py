@@ -39,6 +39,16 @@ def test_a_resumed_training_goes_on_in_its_run_and_two_cannot_run_at_once():
     assert run.data.metrics == {"train/loss": 2, "by_class/a_b _c__/iou": 0.5}
 
 
+def test_a_moved_workspace_keeps_its_artifacts(tmp_path, monkeypatch):
+    (tmp_path / "old").mkdir()
+    monkeypatch.chdir(tmp_path / "old")
+    run = Run("demo", DESCRIPTION | {"id": "a"})
+    run.client.log_text(run.id, "kept", "note.txt")
+    monkeypatch.chdir((tmp_path / "old").rename(tmp_path / "new"))
+    run = Run("demo", DESCRIPTION | {"id": "a"})
+    assert [each.path for each in run.client.list_artifacts(run.id)] == ["note.txt"]
+
+
 def test_a_dead_tracking_server_does_not_stop_training(monkeypatch, capsys):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

@@ -4,16 +4,13 @@ import math
 import shlex
 from contextlib import chdir
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from tapetum.commands.options import Ignore
 from tapetum.commands.pipeline import sync_profiles
 from tapetum.core.errors import UserError
-
-if TYPE_CHECKING:
-    from tapetum.data.dataset import Dataset
 
 
 def init(
@@ -29,6 +26,7 @@ def init(
     """Start a workspace for your own data, in which `dvc repro` does the rest."""
     from tapetum.workflow import workspace
     from tapetum.workflow.defaults import default_parameters
+    from tapetum.workflow.intake import read_sources
     from tapetum.workflow.profile import Profile
     from tapetum.workflow.validation import validate
 
@@ -39,7 +37,9 @@ def init(
     workspace.check_free(folder)
     given = {"instances": instances, "masks": masks, "night": night, "night_val": night_val}
     sources = {name: path for name, path in given.items() if path}
-    datasets = _read(sources, ignore)
+    datasets = read_sources(sources, ignore)
+    for name, dataset in datasets.items():
+        print(dataset.describe(name))
     parameters = default_parameters(datasets, size, ignore)
     if minutes:
         from tapetum.workflow.budget import plan_budget
@@ -58,26 +58,3 @@ def init(
         sync_profiles()
     workspace.commit(folder)
     print(f"Next: cd {shlex.quote(str(folder))} && dvc repro")
-
-
-def _read(sources: dict[str, Path], ignore: int | None) -> dict[str, "Dataset"]:
-    from tapetum.data.reading import kind_of_labels, read_for_training
-    from tapetum.data.settings import DatasetKind, ReadingSettings
-
-    kinds: dict[str, DatasetKind] = {"instances": "instances", "masks": "masks", "night": "photos"}
-    datasets = {}
-    for name, path in sources.items():
-        if name == "night_val":
-            kind = kind_of_labels(path)
-            needed = "night" if kind == "pairs" else kind
-            if needed not in sources:
-                raise UserError(
-                    f"--night-val {path} reads as {kind}, which only --{needed} can use."
-                )
-            datasets[name] = read_for_training(path, ReadingSettings(kind, ignore, hold_out=0))
-            if needed != "night":
-                datasets[name].with_classes(datasets[needed].classes)  # fails if none match
-        else:
-            datasets[name] = read_for_training(path, ReadingSettings(kinds[name], ignore))
-        print(datasets[name].describe(name))
-    return datasets

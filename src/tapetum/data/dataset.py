@@ -1,6 +1,6 @@
 """What every reader yields. No code after the readers knows a file format."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -74,34 +74,13 @@ class Dataset:
     def map(self, change: Callable[[Sample], Sample]) -> "Dataset":
         return replace(self, train=tuple(map(change, self.train)), val=tuple(map(change, self.val)))
 
-    def with_validation(self, share: float) -> "Dataset":
-        """Hold out a seeded share, if there is just one split.
-
-        It is taken in runs of consecutive names, which keeps most neighbouring frames together.
-        """
-        if not share or (self.train and self.val):
-            return self
-        if len(self.samples) < 2:
-            raise UserError("One picture cannot serve both training and validation. Add more.")
-        samples = sorted(self.samples, key=lambda sample: (len(sample.name), sample.name))
-        runs = np.array_split(np.arange(len(samples)), min(len(samples), 25))
-        count = min(max(1, round(share * len(runs))), len(runs) - 1)
-        held = {
-            i for run in np.random.default_rng(0).permutation(len(runs))[:count] for i in runs[run]
-        }
-        return replace(
-            self,
-            train=tuple(sample for i, sample in enumerate(samples) if i not in held),
-            val=tuple(samples[i] for i in sorted(held)),
-            notes=(*self.notes, f"No validation split: {len(held)} pictures are held out."),
-        )
-
     def with_classes(self, classes: Sequence[Category]) -> "Dataset":
-        """Relabel to follow these classes, matched by name, or by id where either has no names."""
+        """Relabel to follow these classes: by name or, if one side has only numbers, by id."""
         unnamed = any(all(c.name == str(c.id) for c in each) for each in (classes, self.classes))
+        by_id = unnamed and not {c.name for c in classes} & {c.name for c in self.classes}
 
         def key(category: Category) -> object:
-            return category.id if unnamed else category.name
+            return category.id if by_id else category.name
 
         wanted = {key(category): label for label, category in enumerate(classes)}
         unknown = [category.name for category in self.classes if key(category) not in wanted]
@@ -123,3 +102,13 @@ class Dataset:
             classes=tuple(Category(ids.get(key(c), -1), c.name) for c in classes),
             notes=(*self.notes, *note),
         )
+
+
+def shared_classes(datasets: Mapping[str, Dataset]) -> tuple[Category, ...]:
+    (first, dataset), *others = datasets.items()
+    for name, other in others:
+        if [c.name for c in other.classes] != [c.name for c in dataset.classes]:
+            raise UserError(
+                f"The datasets {first} and {name} must list the same classes, in order."
+            )
+    return dataset.classes

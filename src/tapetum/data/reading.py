@@ -5,6 +5,7 @@ from pathlib import Path
 from tapetum.core.errors import UserError, some
 from tapetum.data.dataset import MOST_CLASSES, Dataset
 from tapetum.data.folders import dataset_root, files_under
+from tapetum.data.holding_out import hold_out
 from tapetum.data.pack import is_pack, read_pack
 from tapetum.data.readers.coco import read_coco
 from tapetum.data.readers.masks import MASK_FOLDERS, read_masks
@@ -30,16 +31,16 @@ def read_dataset(path: Path, kind: DatasetKind, ignore: int | None = None) -> Da
             dataset = read_pairs(path)
     if len(dataset.classes) > MOST_CLASSES:
         raise UserError(f"{path} has over {MOST_CLASSES} classes. Merge some, or check the labels.")
+    trained = {sample.picture for sample in dataset.train}
+    if leaked := [sample.name for sample in dataset.val if sample.picture in trained]:
+        raise UserError(f"{path} lists {some(leaked)} for both training and validation. Pick one.")
     return dataset
 
 
 def read_for_training(path: Path, settings: ReadingSettings) -> Dataset:
-    """Read a dataset, and see that a labelled one has a validation split apart from training."""
+    """Read a dataset, and see that a labelled one has a validation split."""
     dataset = read_dataset(path, settings.kind, settings.ignore)
-    trained = {sample.picture for sample in dataset.train}
-    if leaked := [sample.name for sample in dataset.val if sample.picture in trained]:
-        raise UserError(f"{path} lists {some(leaked)} for both training and validation. Pick one.")
-    return dataset.with_validation(settings.hold_out if dataset.classes else 0)
+    return hold_out(dataset, settings.hold_out if dataset.classes else 0)
 
 
 def kind_of_labels(path: Path) -> DatasetKind:

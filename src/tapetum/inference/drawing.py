@@ -19,8 +19,8 @@ PALETTE = np.array(
 
 def brighten(pixels: np.ndarray) -> np.ndarray:
     """Lift a dark picture for display. A bright one is left as it is."""
-    level = np.clip(pixels.mean() / 255, 0.005, 0.35)
-    curve = 255 * np.linspace(0, 1, 256) ** (np.log(0.35) / np.log(level))
+    gain, levels = np.clip(110 / (pixels.mean() + 1), 1, 40), np.arange(256)
+    curve = gain * levels / (1 + (gain - 1) * levels / 255)  # highlights roll off to white
     return curve.round().astype(np.uint8)[pixels]
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from tapetum.core.errors import UserError
 from tapetum.core.files import replacing, write_json
@@ -19,6 +20,9 @@ from tapetum.data.writing import Listing, coco_document
 from tapetum.inference.drawing import PALETTE, overlay
 from tapetum.inference.predictor import Predictor
 from tapetum.inference.results import Instances, Relit, Segmentation
+
+PREDICTIONS, OVERLAY = "predictions.json", ".overlay.jpg"
+MARK = "Made by Tapetum"  # near the start of every output
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,10 @@ def predict_files(
 ) -> Outcome:
     outcome = Outcome()
     listings: list[Listing] = []
-    for job, pixels in _readable(plan(inputs, out), outcome):
+    jobs, overlays = plan(inputs, out), overlays and bool(predictor.classes)
+    files = [out / PREDICTIONS] if predictor.kind == "htc" else [job.output(".png") for job in jobs]
+    _spare_others(files + [job.output(OVERLAY) for job in jobs if overlays])
+    for job, pixels in _readable(jobs, outcome):
         result = predictor.predict(pixels, min_score)
         match result:
             case Instances(instances):
@@ -51,17 +58,18 @@ def predict_files(
                 _save(_palette_picture(result), job.output(".png"))
             case Relit(relit):
                 _save(Image.fromarray(relit), job.output(".png"))
-        if overlays and predictor.classes:
-            _save(overlay(pixels, result), job.output(".overlay.jpg"))
+        if overlays:
+            _save(overlay(pixels, result), job.output(OVERLAY))
     if listings:
         document = coco_document(listings, predictor.classes, scored=True)
-        write_json(out / "predictions.json", document, indent=None)
+        write_json(out / PREDICTIONS, document | {"info": {"description": MARK}}, indent=None)
     return outcome
 
 
 def darken_files(inputs: Sequence[Path], out: Path, stops: float) -> Outcome:
-    outcome = Outcome()
-    for job, pixels in _readable(plan(inputs, out), outcome):
+    outcome, jobs = Outcome(), plan(inputs, out)
+    _spare_others([job.output(".png") for job in jobs])
+    for job, pixels in _readable(jobs, outcome):
         _save(Image.fromarray(darken_pixels(pixels, stops, job.name)), job.output(".png"))
     return outcome
 
@@ -109,6 +117,14 @@ def _pictures(given: Path, out: Path, *, alone: bool) -> list[tuple[Path, Path]]
     return [(file, prefix / file.relative_to(given)) for file in files]
 
 
+def _spare_others(outputs: list[Path]) -> None:
+    """Only our own earlier results may be replaced, never a user's masks or photos."""
+    for path in filter(Path.exists, outputs):
+        with path.open("rb") as file:
+            if MARK.encode() not in file.read(2048):
+                raise UserError(f"{path} exists, and Tapetum did not write it. Give another --out.")
+
+
 def _readable(jobs: list[Job], outcome: Outcome) -> Iterator[tuple[Job, np.ndarray]]:
     """One corrupt file does not stop the others."""
     for job in progress(jobs, "pictures"):
@@ -134,5 +150,7 @@ def _palette_picture(result: Segmentation) -> Image.Image:
 
 
 def _save(image: Image.Image, path: Path) -> None:
+    text = PngInfo()
+    text.add_text("Comment", MARK)
     with replacing(path) as draft:
-        image.save(draft, compress_level=1, quality=90)
+        image.save(draft, pnginfo=text, compress_level=1, comment=MARK, quality=90)

@@ -46,10 +46,12 @@ class Backbone(nn.Module):
                     module.eval()
         return self
 
-    def load_pretrained(self) -> None:
-        """Take timm's weights, downloading them if need be, where the settings ask for them."""
-        if self.settings.pretrained:
-            self.body.load_state_dict(_create(self.settings, pretrained=True).state_dict())
+
+def load_pretrained(model: nn.Module) -> None:
+    """Give timm's weights to each backbone that asks for them, downloading them if need be."""
+    for module in list(model.modules()):
+        if isinstance(module, Backbone) and module.settings.pretrained:
+            module.body.load_state_dict(_create(module.settings, pretrained=True).state_dict())
 
 
 def _create(settings: BackboneSettings, *, pretrained: bool) -> Any:

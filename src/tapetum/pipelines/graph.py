@@ -1,6 +1,6 @@
 """The stages of a profile, and how they feed each other.
 
-fetch or generate → prepare → train → darken → audit, train → evaluate → report → publish
+fetch or generate → prepare → check, train → darken → audit, train → evaluate → report → publish
 """
 
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
+from tapetum.data.settings import LABELS
 from tapetum.models.kinds import Kind
 from tapetum.pipelines.stage import Stage
 from tapetum.workflow.profile import Profile
@@ -18,6 +19,7 @@ def stages(name: str, profile: Profile) -> list[Stage]:
     graph = _Graph(name, profile)
     return [
         *(stage for dataset in profile.datasets for stage in graph.reading(dataset)),
+        *graph.checking(),
         *(stage for dataset in profile.datasets for stage in graph.darkening(dataset)),
         *(stage for model in profile.models for stage in graph.modelling(model)),
         *graph.closing(),
@@ -51,6 +53,21 @@ class _Graph:
             inputs={source: self.at(name, source)},
             outputs=[self.at(name, "pack")],
         )
+
+    def checking(self) -> Iterator[Stage]:
+        models: dict[str, dict[str, Any]] = {
+            name: {
+                "train_on": list(map(self.profile.original, self.profile.recipe(name).train_on)),
+                "score_on": list(map(self.profile.original, model.score_on)),
+                "prototypes": getattr(self.profile.recipe(name).network, "prototypes", None),
+            }
+            for name, model in self.profile.models.items()
+            if model.kind in LABELS
+        }
+        names = [name for each in models.values() for name in each["train_on"] + each["score_on"]]
+        if models:
+            inputs = {f"datasets.{name}": self.at(name, "pack") for name in names}
+            yield self.stage("check", settings={"models": models}, inputs=inputs)
 
     def darkening(self, name: str) -> Iterator[Stage]:
         dataset = self.profile.datasets[name]

@@ -43,7 +43,7 @@ def resolve(profile: str, overrides: dict[str, Any] | None = None) -> dict[str, 
 
 
 def _try_new_networks(profile: str, graph: Sequence[Stage]) -> None:
-    """Only building a network shows a wrong backbone. That is slow, so do it once for each."""
+    """Only building a network shows a wrong backbone. That is slow, so do it just once."""
     path = entry(f"{profile}.resolved").path
     try:
         tried = {value_digest(each["settings"].get("network")) for each in read_json(path).values()}
@@ -51,5 +51,7 @@ def _try_new_networks(profile: str, graph: Sequence[Stage]) -> None:
         tried = set()
     for stage in graph:
         if stage.node == "train" and value_digest(stage.settings["network"]) not in tried:
+            from tapetum.models.backbone import load_pretrained
+
             recipe = Recipe.from_dict(stage.settings)
-            model_class(recipe.kind)(recipe.network, [Category(0, "any")])
+            load_pretrained(model_class(recipe.kind)(recipe.network, [Category(0, "any")]))

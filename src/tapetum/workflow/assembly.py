@@ -4,13 +4,11 @@ from collections.abc import Mapping
 
 import torch
 
-from tapetum.core.classes import Category
-from tapetum.core.errors import UserError
 from tapetum.core.hardware import Hardware
 from tapetum.data.batches import Batches, Source
 from tapetum.data.crops import Cropper
-from tapetum.data.dataset import Dataset
-from tapetum.models.backbone import Backbone
+from tapetum.data.dataset import Dataset, shared_classes
+from tapetum.models.backbone import load_pretrained
 from tapetum.models.kinds import model_class
 from tapetum.models.model import Model
 from tapetum.training.loop import Trainer
@@ -25,7 +23,7 @@ def assemble(
 ) -> Trainer:
     """A darkener takes its `night` photos, and HTC may take a trained `enhancer` to start from."""
     is_supervised = recipe.kind in {"htc", "nightformer"}
-    classes = _shared_classes(datasets) if is_supervised else ()
+    classes = shared_classes(datasets) if is_supervised else ()
     sources = [Source(datasets[name], weight) for name, weight in recipe.train_on.items()]
     cropper = Cropper(recipe.augmentation, getattr(recipe.network, "scale", 1), fill=not classes)
     batches = Batches(
@@ -39,19 +37,7 @@ def assemble(
 
     torch.manual_seed(recipe.training.seed)
     model = model_class(recipe.kind)(recipe.network, classes)
-    for module in model.modules():
-        if isinstance(module, Backbone):
-            module.load_pretrained()
+    load_pretrained(model)
     if enhancer:
         model.get_submodule("enhancer").load_state_dict(enhancer.state_dict())
     return Trainer(model, batches, recipe.training, Hardware.detect())
-
-
-def _shared_classes(datasets: Mapping[str, Dataset]) -> tuple[Category, ...]:
-    (first, dataset), *others = datasets.items()
-    for name, other in others:
-        if [c.name for c in other.classes] != [c.name for c in dataset.classes]:
-            raise UserError(
-                f"The datasets {first} and {name} must list the same classes, in order."
-            )
-    return dataset.classes

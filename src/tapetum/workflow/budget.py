@@ -75,8 +75,11 @@ def _time_step(trainer: Trainer, datasets: list[Dataset]) -> float:
         if stays:
             trainer.batches[len(times)]
         started = time.perf_counter()
-        trainer.step(len(times), trainer.batches[len(times)])
-        times.append(time.perf_counter() - started)
+        batch = trainer.batches[len(times)]
+        loading = time.perf_counter() - started
+        trainer.step(len(times), batch)
+        both, workers = time.perf_counter() - started, trainer.hardware.workers
+        times.append(max(both - loading, loading / workers) if workers else both)
     return fmean(times[len(times) // 2 :])
 
 

@@ -1,16 +1,17 @@
 """Read conf/, in the working directory."""
 
 import re
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import yaml
-from kedro.config import MissingConfigException, OmegaConfigLoader
+from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from tapetum.core.errors import UserError
 from tapetum.workflow.profile import NAME, Profile
-from tapetum.workflow.validation import SettingError, validate
+from tapetum.workflow.validation import SettingError, merge, validate
 
 CONF = Path("conf")
 
@@ -27,29 +28,25 @@ def profile_names() -> list[str]:
 
 
 def load_profile(name: str, overrides: dict[str, Any] | None = None) -> Profile:
-    """Merge conf/base with the profile's folder, and validate every setting."""
-    loader = OmegaConfigLoader(
-        str(CONF),
-        env=name,
-        runtime_params=overrides,
-        base_env="base" if (CONF / "base").is_dir() else name,
-        config_patterns={"parameters": ["parameters.yml"]},
-        merge_strategy={"parameters": "soft"},
-    )
-    file = CONF / name / "parameters.yml"
+    """Merge conf/base, the profile's folder and any overrides, and validate every setting."""
+    files = [CONF / folder / "parameters.yml" for folder in ("base", name)]
+    files = [file for file in files if file.exists()]
+    layers = [*map(_read, files), overrides or {}]
     try:
-        profile = validate(Profile, loader["parameters"])
+        profile = validate(Profile, reduce(merge, layers))
         for model in profile.models:
             profile.recipe(model)
     except SettingError as error:
-        raise UserError(f"{file}: {error}") from None
-    except (
-        yaml.YAMLError,
-        OmegaConfBaseException,
-        MissingConfigException,
-        AttributeError,  # a list, where Kedro expects names
-        OSError,
-        ValueError,
-    ) as error:
-        raise UserError(f"Cannot read {file}, or conf/base: {error}") from error
+        raise UserError(f"{' or '.join(map(str, files))}: {error}") from None
     return profile
+
+
+def _read(file: Path) -> Any:
+    """Through OmegaConf, as Kedro does: it reads 1e-4 as a number, and refuses repeated names."""
+    try:
+        values = OmegaConf.to_container(OmegaConf.load(file), resolve=True)
+    except (yaml.YAMLError, OmegaConfBaseException, OSError, ValueError) as error:
+        raise UserError(f"Cannot read {file}: {error}") from error
+    if not isinstance(values, dict):
+        raise UserError(f"{file} must hold names and their values, not a list.")
+    return values

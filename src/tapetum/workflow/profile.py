@@ -82,8 +82,9 @@ class Profile(Settings):
     stops: Stops = (0, 2, 4, 6, 8)
 
     def __post_init__(self) -> None:
+        originals = {name: dataset for name, dataset in self.datasets.items() if not dataset.darken}
         for name, dataset in self.datasets.items():
-            _refer(f"datasets.{name}.darken", dataset.darken, self.datasets, dataset.kind)
+            _refer(f"datasets.{name}.darken", dataset.darken, originals, dataset.kind)
             _refer(f"datasets.{name}.darkener", dataset.darkener, self.models, "cyclegan")
         for name, model in self.models.items():
             labels = LABELS.get(model.kind)
@@ -93,6 +94,10 @@ class Profile(Settings):
                 _refer(f"models.{name}.score_on", dataset_name, self.datasets, labels)
             _refer(f"models.{name}.night", model.night, self.datasets, None)
             _refer(f"models.{name}.enhancer", model.enhancer, self.models, "enhancer")
+
+    def original(self, name: str) -> str:
+        """The dataset whose labels this one has: itself, unless it is a dark copy."""
+        return self.datasets[name].darken or name
 
     def recipe(self, name: str) -> Recipe:
         """The paper's settings, changed by those of the model's size, and then by its own."""
@@ -119,6 +124,8 @@ class Profile(Settings):
             recipe.augmentation.camera or not recipe.augmentation.crop
         ):
             raise SettingError(f"`models.{name}.augmentation` needs a `crop`, and no `camera`.")
+        if model.kind == "cyclegan" and any(side % 4 for side in recipe.augmentation.crop or ()):
+            raise SettingError(f"`models.{name}.augmentation.crop` must be multiples of 4.")
         return recipe
 
 

@@ -2,16 +2,20 @@
 
 import logging
 import os
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from filelock import FileLock
+
 from mlflow import MlflowClient
 
 FOLDER = Path("mlflow")
+DATABASE = FOLDER / "mlflow.db"
 
 
 def local_uri() -> str:
-    return f"sqlite:///{(FOLDER / 'mlflow.db').absolute().as_posix()}"
+    return f"sqlite:///{DATABASE.absolute().as_posix()}"
 
 
 def open_store(profile: str) -> tuple[MlflowClient, str]:
@@ -31,4 +35,13 @@ def open_store(profile: str) -> tuple[MlflowClient, str]:
             return client, client.create_experiment(name, artifacts, tags)
         if experiment.lifecycle_stage == "deleted":
             client.restore_experiment(experiment.experiment_id)
+        if artifacts and uri == local_uri() and experiment.artifact_location != artifacts:
+            _follow_move(experiment.artifact_location, artifacts)
         return client, experiment.experiment_id
+
+
+def _follow_move(old: str, new: str) -> None:
+    """MLflow stores absolute paths, and has no call to change them when a workspace is moved."""
+    with closing(sqlite3.connect(DATABASE)) as database, database:
+        for table, column in {"experiments": "artifact_location", "runs": "artifact_uri"}.items():
+            database.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", (old, new))

@@ -38,8 +38,9 @@ def _names(schema: dict[str, Any]) -> set[str]:
 
 
 def merge(base: Any, changes: Any) -> Any:
-    """Nested settings, with some changed. Naming a backbone drops the options of the last one."""
+    """Nested settings, with some changed. A newly named backbone starts from the defaults."""
     if not (isinstance(base, Mapping) and isinstance(changes, Mapping)):
         return changes
-    kept = {key: value for key, value in base.items() if key != "options" or "name" not in changes}
+    dropped = {"options", "pretrained"} if "name" in changes else set()
+    kept = {key: value for key, value in base.items() if key not in dropped}
     return kept | {key: merge(kept.get(key), value) for key, value in changes.items()}

@@ -79,7 +79,8 @@ def _documents(path: Path) -> dict[Path, Document]:
             f"{path} has no COCO labels. Give a JSON file with `images`, `annotations` and "
             "`categories`, or a folder that holds one."
         )
-    return documents
+    # `tapetum predict` may have written beside the labels.
+    return {f: each for f, each in documents.items() if f.name != "predictions.json"} or documents
 
 
 def _merge_categories(document: Document, classes: list[Category]) -> dict[Any, int]:
@@ -162,7 +163,13 @@ def _locate(file_name: str, file: Path, pictures: dict[str, list[Path]]) -> Path
         beside = path.absolute().is_relative_to(file.absolute().parent)
         return shared, beside, split_of(Path(*path.parts[-3:-1])) == split
 
-    found = sorted(pictures.get(parts[-1].lower(), []), key=agreement, reverse=True)
+    stated = split_of(Path(*parts[-2:-1]))  # val/1.png is never train/1.png
+    found = [
+        path
+        for path in pictures.get(parts[-1].lower(), [])
+        if not stated or split_of(Path(path.parent.name)) in {stated, None}
+    ]
+    found.sort(key=agreement, reverse=True)
     if not found:
         raise UserError(f"{file} lists {file_name}, which is missing. Restore the picture.")
     if len(found) > 1 and agreement(found[0]) == agreement(found[1]):

@@ -93,6 +93,9 @@ def _classes(
     classes = tuple(Category(*item) for item in listed.items() if item[0] not in {VOID, ignore})
     if len(classes) < 2:
         raise UserError(f"The masks in {root} hold under two classes. Check them, and --ignore.")
+    if not names:
+        void = f", and {VOID} is void" if VOID in first_seen else ""
+        notes.append(f"No classes.txt: the classes are {some([c.id for c in classes], 30)}{void}.")
     return classes
 
 

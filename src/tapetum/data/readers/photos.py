@@ -15,6 +15,13 @@ def read_photos(folder: Path) -> Dataset:
     paths = files_under(folder)
     if not paths:
         raise UserError(f"{folder} holds no pictures. Give a folder of JPEG or PNG files.")
+    folders = {path.parent for path in paths}
+    for low in sorted(folders):
+        if low.name == "low" and low.with_name("high") in folders:
+            raise UserError(
+                f"{folder} mixes dark photos and their bright twins. Give {low} for the dark "
+                f"photos, or {low.parent} to score on the pairs."
+            )
     samples = (
         Sample(path.relative_to(folder).as_posix(), Stored(path), size)
         for path, size in zip(paths, measure(paths), strict=True)

@@ -1,0 +1,26 @@
+"""Find out, before any model is trained, whether each one suits its datasets."""
+
+from typing import Any
+
+from tapetum.core.errors import UserError
+from tapetum.data.dataset import Dataset, shared_classes
+
+
+def check(models: dict[str, dict[str, Any]], datasets: dict[str, Dataset]) -> None:
+    for name, model in models.items():
+        try:
+            _check_model(datasets, **model)
+        except UserError as error:
+            raise UserError(f"`models.{name}`: {error}") from error
+
+
+def _check_model(
+    datasets: dict[str, Dataset], train_on: list[str], score_on: list[str], prototypes: int | None
+) -> None:
+    classes = shared_classes({name: datasets[name] for name in train_on})
+    if prototypes and prototypes < len(classes):
+        raise UserError(f"Set `network.prototypes` to {len(classes)} or more, one for each class.")
+    for name in score_on:
+        datasets[name].with_classes(classes)
+        if name in train_on and not datasets[name].val:
+            raise UserError(f"`{name}` has no validation split to score on. Set its `hold_out`.")
