@@ -9,52 +9,52 @@ stages:
         persist: true
   generate_aerial:
     cmd: tapetum stage demo generate_aerial
-    outs:
-    - data/demo/generated/aerial
     params:
     - reports/demo/resolved.params.json:
       - generate_aerial
+    outs:
+    - data/demo/generated/aerial
   prepare_aerial:
     cmd: tapetum stage demo prepare_aerial
-    outs:
-    - data/demo/datasets/aerial
     deps:
     - data/demo/generated/aerial
     params:
     - reports/demo/resolved.params.json:
       - prepare_aerial
+    outs:
+    - data/demo/datasets/aerial
   generate_street:
     cmd: tapetum stage demo generate_street
-    outs:
-    - data/demo/generated/street
     params:
     - reports/demo/resolved.params.json:
       - generate_street
+    outs:
+    - data/demo/generated/street
   prepare_street:
     cmd: tapetum stage demo prepare_street
-    outs:
-    - data/demo/datasets/street
     deps:
     - data/demo/generated/street
     params:
     - reports/demo/resolved.params.json:
       - prepare_street
+    outs:
+    - data/demo/datasets/street
   generate_night:
     cmd: tapetum stage demo generate_night
-    outs:
-    - data/demo/generated/night
     params:
     - reports/demo/resolved.params.json:
       - generate_night
+    outs:
+    - data/demo/generated/night
   prepare_night:
     cmd: tapetum stage demo prepare_night
-    outs:
-    - data/demo/datasets/night
     deps:
     - data/demo/generated/night
     params:
     - reports/demo/resolved.params.json:
       - prepare_night
+    outs:
+    - data/demo/datasets/night
   check:
     cmd: tapetum stage demo check
     deps:
@@ -65,46 +65,41 @@ stages:
       - check
   darken_aerial_dark:
     cmd: tapetum stage demo darken_aerial_dark
-    outs:
-    - data/demo/datasets/aerial_dark
     deps:
     - data/demo/datasets/aerial
     - data/demo/models/darkener.safetensors
     params:
     - reports/demo/resolved.params.json:
       - darken_aerial_dark
+    outs:
+    - data/demo/datasets/aerial_dark
   audit_aerial_dark:
     cmd: tapetum stage demo audit_aerial_dark
-    outs:
-    - reports/demo/audits/aerial_dark.json:
-        cache: false
-    - reports/demo/audits/aerial_dark.jpg
     deps:
     - data/demo/datasets/aerial
     - data/demo/datasets/aerial_dark
     params:
     - reports/demo/resolved.params.json:
       - audit_aerial_dark
+    outs:
+    - reports/demo/audits/aerial_dark.json:
+        cache: false
+    - reports/demo/audits/aerial_dark.jpg
   train_darkener:
     cmd: tapetum stage demo train_darkener
-    outs:
-    - data/demo/models/darkener.safetensors
-    - reports/demo/curves/darkener.csv:
-        cache: false
-    - data/demo/records/darkener.json
     deps:
     - data/demo/datasets/aerial
     - data/demo/datasets/night
     params:
     - reports/demo/resolved.params.json:
       - train_darkener
+    outs:
+    - data/demo/models/darkener.safetensors
+    - reports/demo/curves/darkener.csv:
+        cache: false
+    - data/demo/records/darkener.json
   train_enhancer:
     cmd: tapetum stage demo train_enhancer
-    outs:
-    - data/demo/models/enhancer.safetensors
-    - reports/demo/curves/enhancer.csv:
-        cache: false
-    - data/demo/records/enhancer.json
     deps:
     - data/demo/datasets/aerial
     - data/demo/datasets/aerial_dark
@@ -112,27 +107,27 @@ stages:
     params:
     - reports/demo/resolved.params.json:
       - train_enhancer
+    outs:
+    - data/demo/models/enhancer.safetensors
+    - reports/demo/curves/enhancer.csv:
+        cache: false
+    - data/demo/records/enhancer.json
   evaluate_enhancer:
     cmd: tapetum stage demo evaluate_enhancer
-    outs:
-    - reports/demo/enhancer.json:
-        cache: false
-    - reports/demo/darkness/enhancer.csv:
-        cache: false
-    - reports/demo/samples/enhancer.jpg
     deps:
     - data/demo/datasets/aerial
     - data/demo/models/enhancer.safetensors
     params:
     - reports/demo/resolved.params.json:
       - evaluate_enhancer
+    outs:
+    - reports/demo/enhancer.json:
+        cache: false
+    - reports/demo/darkness/enhancer.csv:
+        cache: false
+    - reports/demo/samples/enhancer.jpg
   train_htc:
     cmd: tapetum stage demo train_htc
-    outs:
-    - data/demo/models/htc.safetensors
-    - reports/demo/curves/htc.csv:
-        cache: false
-    - data/demo/records/htc.json
     deps:
     - data/demo/datasets/aerial
     - data/demo/datasets/aerial_dark
@@ -140,14 +135,13 @@ stages:
     params:
     - reports/demo/resolved.params.json:
       - train_htc
+    outs:
+    - data/demo/models/htc.safetensors
+    - reports/demo/curves/htc.csv:
+        cache: false
+    - data/demo/records/htc.json
   evaluate_htc:
     cmd: tapetum stage demo evaluate_htc
-    outs:
-    - reports/demo/htc.json:
-        cache: false
-    - reports/demo/darkness/htc.csv:
-        cache: false
-    - reports/demo/samples/htc.jpg
     deps:
     - data/demo/datasets/aerial
     - data/demo/datasets/aerial_dark
@@ -155,37 +149,40 @@ stages:
     params:
     - reports/demo/resolved.params.json:
       - evaluate_htc
+    outs:
+    - reports/demo/htc.json:
+        cache: false
+    - reports/demo/darkness/htc.csv:
+        cache: false
+    - reports/demo/samples/htc.jpg
   train_nightformer:
     cmd: tapetum stage demo train_nightformer
-    outs:
-    - data/demo/models/nightformer.safetensors
-    - reports/demo/curves/nightformer.csv:
-        cache: false
-    - data/demo/records/nightformer.json
     deps:
     - data/demo/datasets/street
     params:
     - reports/demo/resolved.params.json:
       - train_nightformer
+    outs:
+    - data/demo/models/nightformer.safetensors
+    - reports/demo/curves/nightformer.csv:
+        cache: false
+    - data/demo/records/nightformer.json
   evaluate_nightformer:
     cmd: tapetum stage demo evaluate_nightformer
-    outs:
-    - reports/demo/nightformer.json:
-        cache: false
-    - reports/demo/darkness/nightformer.csv:
-        cache: false
-    - reports/demo/samples/nightformer.jpg
     deps:
     - data/demo/models/nightformer.safetensors
     - data/demo/datasets/street
     params:
     - reports/demo/resolved.params.json:
       - evaluate_nightformer
+    outs:
+    - reports/demo/nightformer.json:
+        cache: false
+    - reports/demo/darkness/nightformer.csv:
+        cache: false
+    - reports/demo/samples/nightformer.jpg
   report:
     cmd: tapetum stage demo report
-    outs:
-    - reports/demo/summary.md:
-        cache: false
     deps:
     - reports/demo/enhancer.json
     - reports/demo/htc.json
@@ -193,6 +190,9 @@ stages:
     params:
     - reports/demo/resolved.params.json:
       - report
+    outs:
+    - reports/demo/summary.md:
+        cache: false
   publish:
     cmd: tapetum stage demo publish
     always_changed: true

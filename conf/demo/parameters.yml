@@ -18,6 +18,9 @@ models:
     kind: enhancer
     train_on: {night: 2, aerial_dark: 1, aerial: 1}
     score_on: [aerial]
+    network: {equalisation_weight: 0.1, reflectance_weight: 0.02}
+    training:
+      steps: 1500
 
   htc:
     kind: htc

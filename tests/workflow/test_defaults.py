@@ -7,6 +7,7 @@ from support import scenes
 
 from tapetum.data.dataset import Instance
 from tapetum.data.mask import Mask
+from tapetum.workflow.budget import share_out
 from tapetum.workflow.defaults import default_parameters
 from tapetum.workflow.profile import Profile
 from tapetum.workflow.validation import validate
@@ -48,3 +49,13 @@ def test_scale_and_cap_suit_the_objects():
     dataset = scenes("instances").map(lambda sample: replace(sample, instances=crowded))
     network = profile_for({"instances": dataset}).recipe("htc").network
     assert network.scale < 0.5 and network.detections >= 400
+
+
+@pytest.mark.parametrize("seconds", [60, 1800, 86400])
+def test_step_counts_fill_the_time(seconds):
+    profile = profile_for({name: scenes(kind) for name, kind in KINDS.items()})
+    costs = {"darkener": 0.03, "enhancer": 0.01, "htc": 0.3, "nightformer": 0.15}
+    steps = share_out(profile, costs, seconds)
+    assert sum(steps[name] * costs[name] for name in costs) == pytest.approx(seconds, rel=0.02)
+    assert steps["htc"] * 0.3 > steps["nightformer"] * 0.15 > steps["darkener"] * 0.03
+    assert steps["enhancer"] <= profile.recipe("enhancer").training.steps

@@ -40,19 +40,12 @@ def _figures(scores: Row) -> str:
 def _rows(scores: Mapping[str, Mapping[str, Any]]) -> Iterator[tuple[str, ...]]:
     for model, main in scores.items():
         for dataset, each in {main["dataset"]: main, **main.get("also", {})}.items():
+            is_darkened = each["simulated"] and not each["stops"]
+            as_it_is = "darkened (simulated)" if is_darkened else "as taken"
             for row in darkness_rows(each):
                 stops = row.pop("stops")
-                light = (
-                    "darkened (simulated)"
-                    if each["simulated"] and not each["stops"]
-                    else "as taken"
-                )
-                yield (
-                    model,
-                    dataset,
-                    f"{stops:g} stops (simulated)" if stops else light,
-                    _figures(row),
-                )
+                light = f"{stops:g} stops (simulated)" if stops else as_it_is
+                yield model, dataset, light, _figures(row)
 
 
 def _headlines(scores: Mapping[str, Any]) -> Row:

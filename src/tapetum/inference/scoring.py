@@ -28,23 +28,20 @@ def read_for_scoring(predictor: Predictor, path: Path, ignore: int | None) -> Da
 
 def evaluate(predictor: Predictor, dataset: Dataset, stops: Sequence[float] = ()) -> Scores:
     """Without `stops`, pictures are scored as they are, unless an enhancer needs them darkened."""
+    stops = stops or [0]
     if predictor.kind == "enhancer":
         if dataset.kind != "pairs":  # each picture is the reference for its own darkened copy
-            stops = sorted(filter(None, stops), key=lambda s: s != ENHANCER_STOPS) or [
-                ENHANCER_STOPS
-            ]
-        return score_by_darkness(predictor.relight, FidelityScorer, dataset, stops or [0])
+            dark = [level for level in stops if level] or [ENHANCER_STOPS]
+            stops = sorted(dark, key=lambda level: level != ENHANCER_STOPS)
+        return score_by_darkness(predictor.relight, FidelityScorer, dataset, stops)
 
     dataset = dataset.with_classes(predictor.classes)
-    if predictor.kind == "htc":
-        # Model and metric share one cap, which the labels cannot exceed.
-        most = max(predictor.model.settings.detections, *(len(s.instances) for s in dataset.scored))
-        scorer = partial(InstanceScorer, dataset.classes, most)
-        scores = score_by_darkness(
-            partial(predictor.find, most=most), scorer, dataset, stops or [0]
-        )
-    else:
-        scores = score_by_darkness(
-            predictor.segment, partial(SemanticScorer, dataset), dataset, stops or [0]
-        )
-    return scores | {"notes": list(dataset.notes)} if dataset.notes else scores
+    notes = {"notes": list(dataset.notes)} if dataset.notes else {}
+    if predictor.kind == "nightformer":
+        by_pixel = partial(SemanticScorer, dataset)
+        return score_by_darkness(predictor.segment, by_pixel, dataset, stops) | notes
+
+    # Model and metric share one cap, which the labels cannot exceed.
+    most = max(predictor.model.settings.detections, *(len(s.instances) for s in dataset.scored))
+    by_object = partial(InstanceScorer, dataset.classes, most)
+    return score_by_darkness(partial(predictor.find, most=most), by_object, dataset, stops) | notes

@@ -17,7 +17,8 @@ from tapetum.workflow.profile import Profile
 
 SHARES = {"cyclegan": 0.2, "enhancer": 0.08, "htc": 1, "nightformer": 0.7}
 STAGE_SECONDS = 4  # to start a stage
-TIMING_SECONDS = 3
+TIMING_SECONDS = {"cyclegan": 1.5, "enhancer": 1.5, "htc": 6, "nightformer": 6}
+HTC_SLOWING = 1.1  # once it has learned, more of its boxes are positive and reach the mask heads
 
 
 @dataclass(frozen=True)
@@ -28,50 +29,52 @@ class Budget:
 
 
 def plan_budget(profile: Profile, sources: Mapping[str, Dataset], minutes: float) -> Budget:
-    """The darkener and the enhancer stop at their size's own counts, and leave the rest over."""
-    datasets = dict(sources)
-    for name, entry in profile.datasets.items():
-        if entry.darken:
-            datasets[name] = replace(datasets[entry.darken], darkened=True)
-
-    step_seconds, other_seconds = {}, STAGE_SECONDS * (2.0 * len(datasets) + len(profile.models))
+    datasets = {
+        name: replace(sources[entry.darken], darkened=True) if entry.darken else sources[name]
+        for name, entry in profile.datasets.items()
+    }
+    step_seconds = {}
+    other_seconds = STAGE_SECONDS * (2.0 * len(datasets) + len(profile.models))
     for name, model in profile.models.items():
         recipe = profile.recipe(name)
         chosen = {each: datasets[each] for each in recipe.train_on}
         trainer = assemble(recipe, chosen, datasets[model.night] if model.night else None)
-        step_seconds[name] = _time_step(trainer, list(chosen.values()))
-        predictor = Predictor(trainer.model)
-        for index, each in enumerate(model.score_on):
-            levels = 1 if index else len(profile.stops)
-            other_seconds += (
-                levels * len(datasets[each].scored) * _time_picture(predictor, datasets[each])
-            )
+        step_seconds[name] = _time_step(trainer, list(chosen.values()), TIMING_SECONDS[model.kind])
+        step_seconds[name] *= HTC_SLOWING if model.kind == "htc" else 1
+
+        counts = {each: len(datasets[each].scored) for each in model.score_on}
+        counts |= {each: counts[each] * len(profile.stops) for each in model.score_on[:1]}
         for each, entry in profile.datasets.items():
             if entry.darkener == name:
-                other_seconds += len(datasets[each].samples) * _time_picture(
-                    predictor, datasets[each]
-                )
+                counts[each] = len(datasets[each].samples)
+        for each, count in counts.items():
+            other_seconds += count * _time_picture(Predictor(trainer.model), datasets[each])
 
     starting = 2 * STAGE_SECONDS * len(profile.models)
-    left = max(60 * minutes - starting, 30 * minutes)
-    shares = {name: SHARES[model.kind] for name, model in profile.models.items()}
-    steps = {}
-    for name in sorted(shares, key=lambda name: shares[name]):
-        count = left * shares[name] / sum(shares.values()) / step_seconds[name]
-        del shares[name]
-        if shares and profile.models[name].kind not in LABELS:
-            count = min(count, profile.recipe(name).training.steps)
-        steps[name] = max(1, int(float(f"{count:.2g}")))
-        left = max(0, left - steps[name] * step_seconds[name])
+    steps = share_out(profile, step_seconds, max(60 * minutes - starting, 30 * minutes))
     training = starting + sum(steps[name] * step_seconds[name] for name in steps)
     return Budget(steps, training, training + other_seconds)
 
 
-def _time_step(trainer: Trainer, datasets: list[Dataset]) -> float:
+def share_out(profile: Profile, step_seconds: Mapping[str, float], left: float) -> dict[str, int]:
+    """The darkener and the enhancer gain nothing past their size's counts, so they stop there."""
+    shares = {name: SHARES[model.kind] for name, model in profile.models.items()}
+    steps = {}
+    for name in sorted(shares, key=lambda name: shares[name]):
+        count = left * shares[name] / sum(shares.values()) / step_seconds[name]
+        if profile.models[name].kind not in LABELS:
+            count = min(count, profile.recipe(name).training.steps)
+        steps[name] = max(1, int(float(f"{count:.3g}")))
+        left = max(0, left - steps[name] * step_seconds[name])
+        del shares[name]
+    return steps
+
+
+def _time_step(trainer: Trainer, datasets: list[Dataset], seconds: float) -> float:
     """The first steps are slow, and so is the first use of a picture that then stays in memory."""
     stays = sum(3 * s.size[0] * s.size[1] for each in datasets for s in each.train) < CACHE_BYTES
     times: list[float] = []
-    while len(times) < 4 or sum(times[2:]) < TIMING_SECONDS:
+    while len(times) < 4 or sum(times[2:]) < seconds:
         if stays:
             trainer.batches[len(times)]
         started = time.perf_counter()

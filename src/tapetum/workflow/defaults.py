@@ -10,7 +10,7 @@ from tapetum.data.settings import LABELS
 from tapetum.workflow.profile import Profile
 from tapetum.workflow.validation import validate
 
-OBJECT_SIDE = 32  # pixels, at which a typical object is best seen by a slim HTC
+OBJECT_SIDES = {"tiny": 32, "small": 32, "base": 128}  # the most that a typical object is shown at
 PICTURE_SIDES = {"tiny": 320, "small": 640, "base": 1024}  # the longest that NightFormer is shown
 
 
@@ -25,41 +25,11 @@ def default_parameters(
     if "night_val" in entries:
         entries["night_val"]["hold_out"] = 0
 
-    def real_night(kind: str) -> list[str]:
-        return ["night_val"] if entries.get("night_val", {}).get("kind") == kind else []
-
-    models: dict[str, Any] = {}
-    labelled = [name for name in LABELS.values() if name in datasets]
-    if "night" in datasets:
-        for name in labelled:
+    for name in LABELS.values():
+        if name in datasets and "night" in datasets:
             entries[f"{name}_dark"] = {"kind": name, "darken": name, "darkener": "darkener"}
-        if labelled:
-            models["darkener"] = {
-                "kind": "cyclegan",
-                "train_on": dict.fromkeys(labelled, 1),
-                "night": "night",
-            }
-        if "instances" in datasets:  # it will be shown day pictures too
-            train_on = {"night": 2, "instances_dark": 1, "instances": 1}
-            score_on = [*real_night("pairs"), "instances"]
-            models["enhancer"] = {"kind": "enhancer", "train_on": train_on, "score_on": score_on}
-        elif not labelled or real_night("pairs"):
-            models["enhancer"] = {
-                "kind": "enhancer",
-                "train_on": {"night": 1},
-                "score_on": real_night("pairs"),
-            }
-    for kind, name in LABELS.items():
-        if name in datasets:
-            dark = [f"{name}_dark"] if "night" in datasets else []
-            models[kind] = {
-                "kind": kind,
-                "train_on": {name: 5} | dict.fromkeys(dark, 1) if dark else {name: 1},
-                "score_on": [name, *dark, *real_night(name)],
-            }
-    if "htc" in models and "enhancer" in models:
-        models["htc"]["enhancer"] = "enhancer"
 
+    models = _models(entries)
     parameters = {"size": size, "datasets": entries, "models": models}
     profile = validate(Profile, parameters)
     if "htc" in models:
@@ -69,16 +39,45 @@ def default_parameters(
     return parameters
 
 
+def _models(entries: Mapping[str, Any]) -> dict[str, Any]:
+    def present(*names: str) -> list[str]:
+        return [name for name in names if name in entries]
+
+    def real_night(kind: str) -> list[str]:
+        return [name for name in present("night_val") if entries[name]["kind"] == kind]
+
+    models: dict[str, Any] = {}
+    labelled = present(*LABELS.values())
+    if "night" in entries and labelled:
+        train_on = dict.fromkeys(labelled, 1)
+        models["darkener"] = {"kind": "cyclegan", "train_on": train_on, "night": "night"}
+    if "night" in entries and (labelled != ["masks"] or real_night("pairs")):
+        models["enhancer"] = {  # inside HTC it will meet day pictures too
+            "kind": "enhancer",
+            "train_on": {"night": 2} | dict.fromkeys(present("instances", "instances_dark"), 1),
+            "score_on": real_night("pairs") + present("instances"),
+        }
+    for kind, name in LABELS.items():
+        if name in entries:
+            dark = present(f"{name}_dark")
+            models[kind] = {
+                "kind": kind,
+                "train_on": {name: 5} | dict.fromkeys(dark, 1),
+                "score_on": [name, *dark, *real_night(name)],
+            }
+    if {"htc", "enhancer"} <= set(models):
+        models["htc"]["enhancer"] = "enhancer"
+    return models
+
+
 def _suit_objects(dataset: Dataset, profile: Profile) -> dict[str, Any]:
     """Shrink pictures whose objects are large, and let the cap exceed the fullest picture."""
     recipe = profile.recipe("htc")
     bounds = np.array([each.mask.bounds for sample in dataset.train for each in sample.instances])
     sides = bounds[:, 2:] - bounds[:, :2]
-    if recipe.augmentation.crop:
-        typical, long = np.median(np.sqrt(sides.prod(1))), np.quantile(sides.max(1), 0.95)
-        scale = min(OBJECT_SIDE / typical, min(recipe.augmentation.crop) / long)
-    else:
-        scale = 800 / np.median([min(sample.size) for sample in dataset.train])
+    assert recipe.augmentation.crop
+    typical, long = np.median(np.sqrt(sides.prod(1))), np.quantile(sides.max(1), 0.95)
+    scale = min(OBJECT_SIDES[profile.size] / typical, min(recipe.augmentation.crop) / long)
     fullest = max(len(sample.instances) for sample in dataset.train)
     detections = max(recipe.network.detections, round(1.25 * fullest))
     return {
@@ -90,12 +89,8 @@ def _suit_objects(dataset: Dataset, profile: Profile) -> dict[str, Any]:
 def _suit_scenes(dataset: Dataset, profile: Profile) -> dict[str, Any]:
     longest = np.median([max(sample.size) for sample in dataset.train])
     prototypes = max(profile.recipe("nightformer").network.prototypes, len(dataset.classes))
-    return {
-        "network": {
-            "scale": _rounded(PICTURE_SIDES[profile.size] / longest),
-            "prototypes": prototypes,
-        }
-    }
+    scale = _rounded(PICTURE_SIDES[profile.size] / longest)
+    return {"network": {"scale": scale, "prototypes": prototypes}}
 
 
 def _rounded(scale: float) -> float:
