@@ -18,7 +18,7 @@ from tapetum.workflow.profile import Profile
 SHARES = {"cyclegan": 0.2, "enhancer": 0.08, "htc": 1, "nightformer": 0.7}
 STAGE_SECONDS = 4  # to start a stage
 TIMING_SECONDS = {"cyclegan": 1.5, "enhancer": 1.5, "htc": 6, "nightformer": 6}
-HTC_SLOWING = 1.1  # once it has learned, more of its boxes are positive and reach the mask heads
+HTC_SLOWING = 1.15  # once it has learned, more of its boxes are positive and reach the mask heads
 
 
 @dataclass(frozen=True)
