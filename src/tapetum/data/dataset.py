@@ -42,7 +42,7 @@ class Dataset:
     train: tuple[Sample, ...]
     val: tuple[Sample, ...] = ()
     darkened: bool = False  # its darkness is simulated
-    notes: tuple[str, ...] = ()  # what reading left out or had to decide
+    notes: tuple[str, ...] = ()  # what reading left out or decided; stored, so no absolute paths
 
     @property
     def samples(self) -> tuple[Sample, ...]:

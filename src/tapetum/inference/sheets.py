@@ -26,7 +26,7 @@ def prediction_sheet(predictor: Predictor, dataset: Dataset) -> Image.Image:
         enhanced = [Predictor(enhancer).relight(dark)] if enhancer else []
         rows.append([day, dark, *enhanced, np.asarray(overlay(dark, predictor.predict(dark)))])
     titles = ["original", "dark" if dataset.kind == "pairs" else f"{STOPS} stops darker"]
-    titles += ["enhanced"] * bool(enhancer)
+    titles += ["what the joint enhancer passes on"] * bool(enhancer)
     return sheet([*titles, "segmented" if predictor.classes else "enhanced"], rows)
 
 

@@ -28,7 +28,7 @@ def read_coco(path: Path) -> Dataset:
     splits = {file: split_of(file.absolute().relative_to(root.absolute())) for file in documents}
     role_of = roles(list(splits.values()))
     notes = [
-        f"{file} is neither trained on nor scored."
+        f"{file.name} is neither trained on nor scored."
         for file in documents
         if splits[file] not in role_of
     ]
@@ -138,7 +138,9 @@ def _samples(
         name = "/".join(part for part in _parts(image["file_name"]) if part != "..")
         samples.append(Sample(name, Stored(path), size, tuple(instances)))
     if shapeless:
-        notes.append(f"{file}: left out {len(shapeless)} objects with no area: {some(shapeless)}.")
+        notes.append(
+            f"{file.name}: left out {len(shapeless)} objects with no area: {some(shapeless)}."
+        )
     return tuple(samples)
 
 

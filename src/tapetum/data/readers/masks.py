@@ -34,7 +34,11 @@ def read_masks(path: Path, ignore: int | None) -> Dataset:
         "masks with no picture": [file for key, file in masks.items() if key not in pictures],
         "pictures of other splits": [pictures[k] for k in splits if splits[k] not in role_of],
     }
-    notes = [f"Left out {len(f)} {what}: {some(f, 3)}." for what, f in left_out.items() if f]
+    notes = [
+        f"Left out {len(files)} {what}: {some([f.relative_to(root).as_posix() for f in files], 3)}."
+        for what, files in left_out.items()
+        if files
+    ]
 
     sizes = measure([pictures[key] for key in keys])
     contents = inspect([masks[key] for key in keys], _size_and_values)
