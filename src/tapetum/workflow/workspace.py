@@ -19,7 +19,7 @@ PARAMETERS_HEADER = f"""\
 # of its size, which reports/{PROFILE}/resolved.params.json lists in full after a run.
 # `symmetry: square` turns pictures, as suits overhead views. For upright ones, use `mirror`.
 """
-GITIGNORE = ".draft-*\n/conf/local/\n/data/\n/mlflow/\n/reports/**/*.jpg\n"
+GITIGNORE = ".draft-*\n/conf/local/\n/data/\n/dvc_plots/\n/mlflow/\n/reports/**/*.jpg\n"
 KEDRO_PROJECT = """\
 [tool.kedro]
 package_name = "tapetum"
