@@ -55,13 +55,13 @@ class Dataset:
 
     def describe(self, name: str) -> str:
         counts = {
-            "training pictures": len(self.train),
-            "validation pictures": len(self.val),
+            "pictures": len(self.samples),
+            "for validation": len(self.val) if self.train else 0,
             "classes": len(self.classes),
             "objects": sum(len(sample.instances) for sample in self.samples),
         }
-        line = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-        return "\n  ".join([f"{name}: {line}", *self.notes])
+        line = ", ".join(f"{what}: {count:,}" for what, count in counts.items() if count)
+        return "\n  ".join([f"{name} ({line})", *self.notes])
 
     def labels(self, values: np.ndarray) -> np.ndarray:
         """Turn a class map's (H, W) ids into uint8 labels. Ids of no class become IGNORE."""

@@ -34,7 +34,7 @@ def hold_out(dataset: Dataset, share: float) -> Dataset:
         tuple(sample for i, group in enumerate(groups) if (i in held) == side for sample in group)
         for side in (False, True)
     )
-    note = f"No validation split: {len(val)} pictures are held out."
+    note = f"No validation split was given, so {len(val)} of {len(samples)} pictures are held out."
     return replace(dataset, train=train, val=val, notes=(*dataset.notes, note))
 
 
