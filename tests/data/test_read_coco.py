@@ -126,3 +126,10 @@ def test_predictions_beside_the_labels_are_not_labels(folder):
     write_coco(folder / "val.json", [{}])
     write_coco(folder / "out/predictions.json", [{"score": 0.9}], names=["b.png"])
     assert [sample.name for sample in read(folder).samples] == ["a.png"]
+
+
+def test_sizes_as_text_and_padded_names_read_as_clean_ones(folder):
+    file = write_coco(folder / "x.json", [{}])
+    clean = read(file)
+    file.write_text(file.read_text().replace(": 48", ': "48"').replace('"car"', '" car "'))
+    assert read(file) == clean

@@ -90,7 +90,7 @@ def _merge_categories(document: Document, classes: list[Category]) -> dict[Any, 
     for category in document["categories"]:
         if category["id"] in in_use:
             names, ids = [c.name for c in classes], [c.id for c in classes]
-            name, number = str(category["name"]), category["id"]
+            name, number = str(category["name"]).strip(), category["id"]
             if name not in names:
                 is_free = isinstance(number, int) and number not in ids
                 classes.append(Category(number if is_free else max(ids, default=0) + 1, name))
@@ -120,11 +120,11 @@ def _samples(
 
     samples, shapeless = [], []
     for image, path, size in zip(images, paths, measure(paths), strict=True):
-        stated = image.get("height") or size[0], image.get("width") or size[1]
+        stated = float(image.get("height") or size[0]), float(image.get("width") or size[1])
         if stated != size:
             raise UserError(
                 f"{path} is {size[1]}×{size[0]} when upright, but {file} says "
-                f"{stated[1]}×{stated[0]}. Export the labels again for this picture."
+                f"{stated[1]:g}×{stated[0]:g}. Export the labels again for this picture."
             )
         instances = []
         for annotation in annotations[image["id"]]:
