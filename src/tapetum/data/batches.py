@@ -17,6 +17,7 @@ from tapetum.core.tensors import to_tensor
 from tapetum.data.crops import Crop, Cropper, decoded
 from tapetum.data.dataset import Dataset, Instance, Sample
 from tapetum.data.pictures import Picture
+from tapetum.data.settings import LABELS
 
 
 class Source:
@@ -24,7 +25,7 @@ class Source:
 
     def __init__(self, dataset: Dataset, weight: float = 1) -> None:
         self.dataset, self.weight = dataset, weight
-        self.is_bright = dataset.kind in {"instances", "masks"} and not dataset.darkened
+        self.is_bright = dataset.kind in LABELS.values() and not dataset.darkened
         by_class = defaultdict(list)
         for sample in dataset.train:
             for instance in sample.instances:

@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 from tapetum.core.errors import UserError
 
 PICTURE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
+PREDICTIONS = "predictions.json"  # the COCO file that `tapetum predict` writes
 SPLIT_WORDS = {
     "train": "train",
     "training": "train",

@@ -14,14 +14,14 @@ from tapetum.core.errors import UserError
 from tapetum.core.files import replacing, write_json
 from tapetum.core.progress import progress
 from tapetum.data.darkening import darken_pixels
-from tapetum.data.folders import files_under
+from tapetum.data.folders import PREDICTIONS, files_under
 from tapetum.data.pictures import Stored
 from tapetum.data.writing import Listing, coco_document
 from tapetum.inference.drawing import PALETTE, overlay
 from tapetum.inference.predictor import Predictor
 from tapetum.inference.results import Instances, Relit, Segmentation
 
-PREDICTIONS, OVERLAY = "predictions.json", ".overlay.jpg"
+OVERLAY = ".overlay.jpg"
 MARK = "Made by Tapetum"  # near the start of every output
 
 

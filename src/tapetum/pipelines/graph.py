@@ -55,15 +55,15 @@ class _Graph:
         )
 
     def checking(self) -> Iterator[Stage]:
-        models: dict[str, dict[str, Any]] = {
-            name: {
-                "train_on": list(map(self.profile.original, self.profile.recipe(name).train_on)),
-                "score_on": list(map(self.profile.original, model.score_on)),
-                "prototypes": getattr(self.profile.recipe(name).network, "prototypes", None),
-            }
-            for name, model in self.profile.models.items()
-            if model.kind in LABELS
-        }
+        models: dict[str, dict[str, Any]] = {}
+        for name, model in self.profile.models.items():
+            if model.kind in LABELS:
+                recipe = self.profile.recipe(name)
+                models[name] = {
+                    "train_on": list(map(self.profile.original, recipe.train_on)),
+                    "score_on": list(map(self.profile.original, model.score_on)),
+                    "prototypes": getattr(recipe.network, "prototypes", None),
+                }
         names = [name for each in models.values() for name in each["train_on"] + each["score_on"]]
         if models:
             inputs = {f"datasets.{name}": self.at(name, "pack") for name in names}

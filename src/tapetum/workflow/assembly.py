@@ -8,6 +8,7 @@ from tapetum.core.hardware import Hardware
 from tapetum.data.batches import Batches, Source
 from tapetum.data.crops import Cropper
 from tapetum.data.dataset import Dataset, shared_classes
+from tapetum.data.settings import LABELS
 from tapetum.models.backbone import load_pretrained
 from tapetum.models.kinds import model_class
 from tapetum.models.model import Model
@@ -22,8 +23,7 @@ def assemble(
     enhancer: Model | None = None,
 ) -> Trainer:
     """A darkener takes its `night` photos, and HTC may take a trained `enhancer` to start from."""
-    is_supervised = recipe.kind in {"htc", "nightformer"}
-    classes = shared_classes(datasets) if is_supervised else ()
+    classes = shared_classes(datasets) if recipe.kind in LABELS else ()
     sources = [Source(datasets[name], weight) for name, weight in recipe.train_on.items()]
     cropper = Cropper(recipe.augmentation, getattr(recipe.network, "scale", 1), fill=not classes)
     batches = Batches(

@@ -13,7 +13,7 @@ from tapetum.core.classes import Category
 from tapetum.core.errors import UserError, some
 from tapetum.core.files import read_json
 from tapetum.data.dataset import Dataset, Instance, Sample
-from tapetum.data.folders import dataset_root, files_under, split_of
+from tapetum.data.folders import PREDICTIONS, dataset_root, files_under, split_of
 from tapetum.data.mask import Mask
 from tapetum.data.pictures import Stored
 from tapetum.data.readers.inspection import measure
@@ -80,7 +80,7 @@ def _documents(path: Path) -> dict[Path, Document]:
             "`categories`, or a folder that holds one."
         )
     # `tapetum predict` may have written beside the labels.
-    return {f: each for f, each in documents.items() if f.name != "predictions.json"} or documents
+    return {f: each for f, each in documents.items() if f.name != PREDICTIONS} or documents
 
 
 def _merge_categories(document: Document, classes: list[Category]) -> dict[Any, int]:
