@@ -1,7 +1,8 @@
 PYTHON ?= python3
+PYTEST := OMP_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadfile
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: install repro test lint lock
+.PHONY: install repro test test-slow lint lock
 
 install: .venv/installed
 
@@ -9,7 +10,10 @@ repro: install
 	.venv/bin/dvc repro
 
 test: install
-	.venv/bin/pytest
+	$(PYTEST) -m "not slow"
+
+test-slow: install
+	$(PYTEST) -m slow
 
 lint: install
 	.venv/bin/ruff check .

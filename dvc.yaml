@@ -23,6 +23,9 @@ stages:
       - prepare_aerial
     outs:
     - data/demo/datasets/aerial
+    - reports/demo/splits/aerial.json:
+        cache: false
+        persist: true
   generate_street:
     cmd: tapetum stage demo generate_street
     params:
@@ -39,6 +42,9 @@ stages:
       - prepare_street
     outs:
     - data/demo/datasets/street
+    - reports/demo/splits/street.json:
+        cache: false
+        persist: true
   generate_night:
     cmd: tapetum stage demo generate_night
     params:
@@ -55,6 +61,9 @@ stages:
       - prepare_night
     outs:
     - data/demo/datasets/night
+    - reports/demo/splits/night.json:
+        cache: false
+        persist: true
   check:
     cmd: tapetum stage demo check
     deps:

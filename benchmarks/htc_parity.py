@@ -1,4 +1,4 @@
-"""Give our HTC the weights of MMDetection's, and compare the two on a real picture.
+"""Give our HTC the weights of MMDetection's, and compare the two on real pictures.
 
 Run it in an environment with mmdet 3.3, timm, albumentations and cachetools:
 
@@ -7,6 +7,7 @@ Run it in an environment with mmdet 3.3, timm, albumentations and cachetools:
 
 import argparse
 import re
+import sys
 from pathlib import Path
 from unittest.mock import patch
 
@@ -14,6 +15,7 @@ import mmdet
 import numpy as np
 import timm
 import torch
+from mmcv.ops import roi_align
 from mmdet.registry import MODELS
 from mmdet.structures import DetDataSample
 from mmdet.structures.mask import BitmapMasks
@@ -22,6 +24,8 @@ from mmengine import Config
 from mmengine.structures import InstanceData, PixelData
 from torch.nn import functional as F
 
+from tapetum.core.boxes import has_area
+from tapetum.core.viewing import ViewSettings
 from tapetum.data.batches import Batches, Source
 from tapetum.data.crops import Cropper
 from tapetum.data.reading import read_dataset
@@ -29,10 +33,10 @@ from tapetum.data.settings import AugmentationSettings
 from tapetum.inference.predictor import paste
 from tapetum.models.backbone import normalise
 from tapetum.models.htc.model import HTC
-from tapetum.models.htc.rpn import propose
 from tapetum.models.htc.settings import HTCSettings
 
 SIDE = 352
+ROUNDING = {"proposals": 1e-3, "boxes": 1e-3, "share of mask pixels": 1e-4}
 NAMES = {
     r"backbone": "backbone.body",
     r"neck\.lateral_convs\.(\d)\.conv": r"fpn.laterals.\1",
@@ -66,7 +70,7 @@ def reference(classes):
     config.roi_head.semantic_head.num_classes = classes + 1
     model = MODELS.build(config)
     model.init_weights()
-    imagenet = timm.create_model("resnet50.a1_in1k", pretrained=True, num_classes=0)
+    imagenet = timm.create_model("resnet50.tv_in1k", pretrained=True, num_classes=0)
     model.backbone.load_state_dict(imagenet.state_dict())
     return model
 
@@ -84,7 +88,7 @@ def translated(weights):
 
 def described(batch):
     """The batch's one picture, as MMDetection wants it."""
-    (objects,), size = batch.objects, (SIDE, SIDE)
+    objects, size = batch.objects, (SIDE, SIDE)
     bitmaps, pixels = np.zeros((len(objects.boxes), *size), np.uint8), objects.pixels.numpy()
     for bitmap, (x1, y1, x2, y2) in zip(bitmaps, objects.boxes.long().tolist(), strict=True):
         own, pixels = np.split(pixels, [(y2 - y1) * (x2 - x1)])
@@ -104,31 +108,51 @@ def nearest(ours, theirs):
 
 
 @torch.no_grad()
-def compare_predictions(ours, theirs, batch):
+def prediction_gaps(ours, theirs, batch):
     images, sample = normalise(batch.images), described(batch)
-    mine = propose(ours.rpn(ours.fpn(ours.backbone(images))), batch.sizes, 1000)[0]
+    mine = ours.rpn.propose(ours.rpn(ours.fpn(ours.backbone(images)), batch.sizes), 1000)[0]
+    mine = mine[has_area(mine)]
     other = theirs.rpn_head.predict(theirs.extract_feat(images), [sample])[0].bboxes
-    print(f"{len(mine)} and {len(other)} proposals, within {nearest(mine, other)[0].max():.1e} px")
+    gaps = {
+        "proposal count": abs(len(mine) - len(other)),
+        "proposals": nearest(mine, other)[0].max(),
+    }
 
     mine, other = ours.predict(batch.images)[0], theirs.predict(images, [sample])[0].pred_instances
     distances, rows = nearest(
         torch.column_stack([mine.boxes, mine.labels]),
         torch.column_stack([other.bboxes, other.labels]),
     )
-    print(f"{len(mine.boxes)} and {len(other)} detections, within {distances.max():.1e} px")
-    print(f"scores within {(mine.scores - other.scores[rows]).abs().max():.1e}")
     wrong = lit = 0
     for chances, box, bitmap in zip(mine.masks, mine.boxes, other.masks[rows], strict=True):
         mask = paste(chances.numpy(), box.numpy(), (SIDE, SIDE))
         x1, y1, x2, y2 = mask.bounds
         whole = F.pad(torch.tensor(mask.patch()), (x1, SIDE - x2, y1, SIDE - y2))
         wrong, lit = wrong + (whole != bitmap).sum(), lit + bitmap.sum()
-    print(f"masks differ in {wrong} of {lit} pixels")
+    return gaps | {
+        "detection count": abs(len(mine.boxes) - len(other)),
+        "boxes": distances.max(),
+        "scores": (mine.scores - other.scores[rows]).abs().max(),
+        "share of mask pixels": wrong / lit,
+    }
+
+
+def first_is_luckiest(shape, device):
+    return torch.linspace(0.9, 0.1, shape[-1], device=device).expand(shape)
+
+
+def one_sample_a_cell(masks, rois, size, scale, _, *others):
+    return roi_align(masks, rois, size, scale, 1, *others)
 
 
 @torch.no_grad()
-def compare_losses(ours, theirs, batch):
-    with patch("torch.randperm", torch.arange):  # both then sample the first candidates
+def loss_gaps(ours, theirs, batch):
+    """Both sample the first candidates, and read each cell of a mask target at its middle."""
+    with (
+        patch("torch.rand", first_is_luckiest),
+        patch("torch.randperm", torch.arange),
+        patch("mmdet.structures.mask.structures.roi_align", one_sample_a_cell),
+    ):
         mine, other = ours(batch), theirs.loss(normalise(batch.images), [described(batch)])
     names = {
         "rpn_class": "loss_rpn_cls",
@@ -138,23 +162,31 @@ def compare_losses(ours, theirs, batch):
     for stage in range(3):
         for term, name in {"class": "cls", "box": "bbox", "mask": "mask"}.items():
             names[f"{term}_{stage + 1}"] = f"s{stage}.loss_{name}"
-    for term, name in names.items():
-        print(f"{term:10} {mine[term]:10.6f} {torch.tensor(other[name]).sum():10.6f}")
+    return {term: abs(mine[term] - torch.tensor(other[name]).sum()) for term, name in names.items()}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("labels", type=Path, help="COCO JSON")
-    dataset = read_dataset(parser.parse_args().labels, "instances")
-    cropper = Cropper(AugmentationSettings((SIDE, SIDE), focus=1), 1, fill=True)
-    batch = Batches([Source(dataset)], cropper, size=1, seed=0)[0]
+    parser.add_argument("--pictures", type=int, default=4)
+    options = parser.parse_args()
+    dataset = read_dataset(options.labels, "instances")
+    cropper = Cropper(AugmentationSettings((SIDE, SIDE), focus=1), ViewSettings())
+    batches = Batches([Source(dataset)], cropper, seed=0)
     torch.manual_seed(0)
     theirs = reference(len(dataset.classes))
     ours = HTC(HTCSettings(residual_masks=False, masks="last"), dataset.classes)
     ours.load_state_dict(translated(theirs.state_dict()))
     ours.eval(), theirs.eval()
-    compare_predictions(ours, theirs, batch)
-    compare_losses(ours, theirs, batch)
+    rows = []
+    for turn in range(options.pictures):
+        batch = batches[[turn]].to("cpu")
+        rows.append(prediction_gaps(ours, theirs, batch) | loss_gaps(ours, theirs, batch))
+    largest = {name: max(float(row[name]) for row in rows) for name in rows[0]}
+    for name, gap in largest.items():
+        print(f"{name:22} {gap:.1e}")
+    if far := [name for name, gap in largest.items() if not gap <= ROUNDING.get(name, 1e-5)]:
+        sys.exit(f"These differ by more than rounding: {', '.join(far)}")
 
 
 if __name__ == "__main__":

@@ -1,16 +1,24 @@
 """Small datasets and models that several test files use."""
 
 import json
+import re
 import subprocess
+import time
+from contextlib import chdir
 
 import numpy as np
+import yaml
+from omegaconf import OmegaConf
 from PIL import Image
 
+from tapetum.commands.pipeline import sync_profiles
 from tapetum.data.demo.datasets import generate
 from tapetum.data.settings import LABELS, GeneratorSettings
+from tapetum.data.writing import write_dataset
 from tapetum.workflow.assembly import assemble
 from tapetum.workflow.profile import Profile
-from tapetum.workflow.validation import validate
+from tapetum.workflow.validation import merge, validate
+from tapetum.workflow.workspace import write_workspace
 
 SQUARE = [[10, 10, 30, 10, 30, 30, 10, 30]]
 
@@ -28,6 +36,10 @@ def tiny_trainer(kind, dataset=None, **settings):
     profile = validate(Profile, {"size": "tiny", "datasets": datasets, "models": {"it": model}})
     night = scenes("photos") if kind == "cyclegan" else None
     return assemble(profile.recipe("it"), {"day": dataset}, night)
+
+
+def first_batch(trainer):
+    return trainer.feeder.load(0)[0].to(trainer.fabric.device)
 
 
 def noise(height=48, width=64, seed=0):
@@ -63,6 +75,48 @@ def bitmap(mask):
     whole = np.zeros(mask.size, bool)
     whole[y1:y2, x1:x2] = mask.patch()
     return whole
+
+
+def street_workspace(home, steps=20, **changes):
+    """A workspace with one tiny NightFormer, whose pictures in `home/street` come in one split."""
+    write_dataset(scenes("masks", train=5, val=0), home / "street")
+    model = {"kind": "nightformer", "train_on": {"street": 1}, "score_on": ["street"]}
+    parameters = {
+        "size": "tiny",
+        "stops": [0, 4],
+        "datasets": {"street": {"kind": "masks"}},
+        "models": {"it": model | {"training": {"steps": steps}}},
+    }
+    folder = home / "the team's"
+    write_workspace(folder, merge(parameters, changes), {"street": home / "street"})
+    with chdir(folder):
+        sync_profiles()
+    commit(folder)
+    return folder
+
+
+def edit(file, change):
+    """Change a YAML file in place. Its anchors are written out first."""
+    values = OmegaConf.to_container(OmegaConf.load(file))
+    change(values)
+    file.write_text(yaml.safe_dump(values, sort_keys=False))
+
+
+def stages_run(output):
+    return re.findall(r"Running stage '(?:.*:)?(.*)'", output)
+
+
+def commit(folder):
+    run(folder, "git", "add", "--all")
+    run(folder, "git", "-c", "user.name=a", "-c", "user.email=a@localhost", "commit", "-m", "a")
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.1)
+    return result
 
 
 def run(folder, *command, succeeds=True):

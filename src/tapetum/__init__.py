@@ -21,8 +21,13 @@ for _name, _value in {
 
 
 def load(path: str | os.PathLike[str]) -> "Predictor":
-    """Open a model file, ready to `predict`."""
+    """Open a model file, or `models:/NAME@champion` in MLflow's registry, ready to `predict`."""
     from tapetum.inference.predictor import Predictor
     from tapetum.models.file import load_model
 
+    if (uri := Path(path).as_posix()).startswith("models:/"):
+        from tapetum.workflow.registry import downloaded
+
+        with downloaded(uri) as file:
+            return Predictor(load_model(file))
     return Predictor(load_model(Path(path)))

@@ -87,5 +87,5 @@ def test_benchmark_noise_depends_on_name_and_stops_alone():
 
 @given(st.integers(0, 10**6), st.floats(1, 7))
 def test_lamps_only_add_light(seed, stops):
-    pools = light_pools(stops, 40, 60, generator(seed))
+    pools = light_pools(stops, flat(0, 40), generator(seed))
     assert 2**-stops * 0.9999 <= pools.min() < pools.max() <= 1

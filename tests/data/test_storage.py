@@ -40,3 +40,24 @@ def test_the_tiles_of_a_scene_stay_on_one_side():
     split = hold_out(Dataset("masks", (), tuple(Sample(name, None, (1, 1)) for name in names)), 0.2)
     train, val = ({s.name.split("_")[0] for s in side} for side in (split.train, split.val))
     assert not train & val and 15 <= len(val) <= 25
+
+
+@given(st.lists(st.sets(st.tuples(st.integers(0, 30), st.integers(0, 3)), min_size=2), max_size=5))
+def test_new_pictures_never_move_old_ones(deliveries):
+    sides = {}
+    for delivery in deliveries:
+        names = {*sides, *(f"scene{scene}_{tile}" for scene, tile in delivery)}
+        samples = tuple(Sample(name, None, (1, 1)) for name in names)
+        split = hold_out(Dataset("masks", (), samples), 0.2, sides)
+        now = {s.name: False for s in split.train} | {s.name: True for s in split.val}
+        assert sides.items() <= now.items() and split.train and split.val
+        sides = now
+
+
+def test_pictures_that_trickle_in_keep_the_share():
+    sides = {}
+    for count in range(10, 101):
+        samples = tuple(Sample(f"{n}.jpg", None, (1, 1)) for n in range(count))
+        split = hold_out(Dataset("masks", (), samples), 0.2, sides)
+        sides = {sample.name: sample in split.val for sample in samples}
+    assert sum(sides.values()) == 20

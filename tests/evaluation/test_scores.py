@@ -1,3 +1,5 @@
+import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +19,7 @@ from tapetum.data.writing import coco_document
 from tapetum.evaluation.darkness import score_by_darkness
 from tapetum.evaluation.fidelity import FidelityScorer, psnr, ssim
 from tapetum.evaluation.instances import InstanceScorer
+from tapetum.evaluation.protocols import PROTOCOLS, Protocol
 from tapetum.evaluation.semantic import SemanticScorer
 
 
@@ -31,7 +34,7 @@ def guesses(sample, rng):
 
 
 def scores_of(dataset, predictions, most=100):
-    scorer = InstanceScorer(dataset.classes, most)
+    scorer = InstanceScorer(dataset.classes, Protocol(most))
     for sample, prediction in zip(dataset.train, predictions, strict=True):
         scorer.add(sample, prediction)
     return scorer.scores()
@@ -63,6 +66,47 @@ def test_ap_equals_pycocotools(prefix, field):
     assert 0.05 < ours[f"{prefix}_ap"] < 0.9 and ours[f"{prefix}_ap_large"] is None
     by_class = [each[f"{prefix}_ap"] for each in ours["by_class"].values()]
     assert by_class == pytest.approx(theirs.eval["precision"][..., 0, -1].mean((0, 1)))
+
+
+def test_ap_reproduces_cocos_reference_scores(real_data):
+    folder = real_data / "exports" / "coco_crowd"
+    truth = COCO(folder / "instances_val2014_100.json")
+    found = json.loads((folder / "instances_val2014_fakesegm100_results.json").read_bytes())
+    classes = [Category(each["id"], each["name"]) for each in truth.dataset["categories"]]
+    labels = {category.id: label for label, category in enumerate(classes)}
+
+    def instance(each):
+        mask = Mask.from_rle(truth.annToRLE(each))
+        crowd, score = bool(each.get("iscrowd")), each.get("score", 1)
+        return Instance(
+            labels[each["category_id"]], mask, mask.bounds, crowd, score, each.get("area")
+        )
+
+    scorer = InstanceScorer(classes, PROTOCOLS["coco"])
+    for number, image in sorted(truth.imgs.items()):
+        objects = tuple(map(instance, truth.imgToAnns[number]))
+        sample = Sample(str(number), None, (image["height"], image["width"]), objects)
+        scorer.add(sample, [instance(each) for each in found if each["image_id"] == number])
+    scores = scorer.scores()
+    names = ("ap", "ap50", "ap75", "ap_small", "ap_medium", "ap_large")
+    published = re.findall(r"= (0\.\d+)$", (folder / "val2014_fake_eval_res.txt").read_text(), re.M)
+    assert [f"{scores[f'mask_{name}']:.3f}" for name in names] == published[:6]
+
+
+def test_the_devkits_protocol_has_its_own_cap_and_bands():
+    def square(x, y, side):
+        mask = Mask.from_patch(np.ones((side, side), bool), x, y, (800, 800))
+        return Instance(0, mask, mask.bounds)
+
+    specks = [square(10 * (n % 50), 10 * (n // 50), 5) for n in range(300)]
+    objects = (square(0, 100, 100), *specks)
+    scores = {}
+    for name, protocol in PROTOCOLS.items():
+        scorer = InstanceScorer([Category(1, "car")], protocol)
+        scorer.add(Sample("a", None, (800, 800), objects), objects)
+        scores[name] = [scorer.scores()[f"mask_ap{band}"] for band in ("", "_small", "_large")]
+    assert scores["isaid"] == [1, 1, None]  # the specks are in no band
+    assert scores["coco"] == pytest.approx([34 / 101, 34 / 101, 1])
 
 
 def test_perfect_absent_and_false_detections():

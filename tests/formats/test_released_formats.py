@@ -25,11 +25,13 @@ def test_a_stored_model_predicts_as_it_did(kind):
     torch.testing.assert_close(digest, expected[kind], atol=1e-3, rtol=0)
 
 
-def test_a_stored_dataset_opens_whole():
-    dataset = read_pack(VERSION_1 / "pack")
+@pytest.mark.parametrize(("version", "area"), [("1", None), ("2", 6.5)])
+def test_a_stored_dataset_opens_whole(version, area):
+    dataset = read_pack(VERSION_1.with_name(version) / "pack")
     assert (dataset.classes, dataset.darkened, len(dataset.train)) == (((7, "car"),), True, 1)
     (sample,), pixels = dataset.val, np.arange(6 * 8 * 3).reshape(6, 8, 3)
     assert np.array_equal(sample.picture.pixels(), pixels)
     assert np.array_equal(sample.reference.pixels(), 255 - pixels)
     assert np.array_equal(sample.class_map.values(), pixels[..., 0])
-    assert [(each.box, each.mask.area) for each in sample.instances] == [((1, 2, 4, 4), 6)]
+    (instance,) = sample.instances
+    assert (instance.box, instance.mask.area, instance.area) == ((1, 2, 4, 4), 6, area)

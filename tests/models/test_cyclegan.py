@@ -28,7 +28,7 @@ def seed():
 @pytest.fixture
 def batch():
     bright, dark = torch.rand(2, 2, 3, 32, 32)
-    return Batch(bright, [(32, 32)] * 2, night=0.2 * dark)
+    return Batch(bright, torch.tensor([(32, 32)] * 2), night=0.2 * dark)
 
 
 def count(network):

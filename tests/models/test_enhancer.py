@@ -17,7 +17,7 @@ def enhancer():
 
 
 def whole(images, **known):
-    return Batch(images, [tuple(images.shape[2:])] * len(images), **known)
+    return Batch(images, torch.tensor([tuple(images.shape[2:])] * len(images)), **known)
 
 
 def terms(enhancer, batch, reflectance, illumination):
@@ -85,7 +85,9 @@ def test_padding_does_not_change_the_losses(enhancer):
     images, *parts = padded.split([3, 3, 1], 1)
     real_images, *real_parts = padded[:, :, :7, :9].split([3, 3, 1], 1)
     expected = terms(enhancer, whole(real_images), *real_parts)
-    assert terms(enhancer, Batch(images, [(7, 9)]), *parts) == pytest.approx(expected, rel=1e-5)
+    assert terms(enhancer, Batch(images, torch.tensor([(7, 9)])), *parts) == pytest.approx(
+        expected, rel=1e-5
+    )
 
 
 def test_learns_to_brighten_from_dark_pictures_alone(enhancer):

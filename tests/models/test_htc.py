@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 import torch
-from support import scenes, tiny_trainer
+from support import first_batch, scenes, tiny_trainer
 
 from tapetum.core.classes import Category
 from tapetum.inference.predictor import Predictor
@@ -26,7 +26,7 @@ def full_size(**changes):
 
 def tiny(**network):
     trainer = tiny_trainer("htc", network=network)
-    return trainer.model, trainer.batches[0]
+    return trainer.model, first_batch(trainer)
 
 
 def is_reached(module):
@@ -78,7 +78,7 @@ def test_class_losses_start_at_chance():
 def test_pictures_without_objects_train_every_parameter():
     empty = scenes("instances").map(lambda sample: replace(sample, instances=()))
     trainer = tiny_trainer("htc", empty, network={"enhancer": {"width": 4}})
-    sum(trainer.model(trainer.batches[0]).values()).backward()
+    sum(trainer.model(first_batch(trainer)).values()).backward()
     assert all(parameter.grad.isfinite().all() for parameter in trainer.model.parameters())
 
 

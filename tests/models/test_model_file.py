@@ -13,7 +13,7 @@ from tapetum.models.kinds import CLASS_NAMES
 @pytest.mark.parametrize("kind", CLASS_NAMES)
 def test_a_saved_model_comes_back_whole(kind, tmp_path):
     trainer = tiny_trainer(kind)
-    trainer.step(0, trainer.batches[0])
+    trainer.step(0, trainer.feeder.load(0))
     save_model(trainer.model, tmp_path / "a.safetensors")
     loaded = load_model(tmp_path / "a.safetensors")
     assert (loaded.settings, loaded.classes) == (trainer.model.settings, trainer.model.classes)

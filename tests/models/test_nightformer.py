@@ -73,7 +73,7 @@ def blocks():
     labels = labels.repeat_interleave(32, 1).repeat_interleave(32, 2)
     colours = torch.tensor([[0.8, 0.1, 0.1], [0.1, 0.8, 0.1], [0.1, 0.1, 0.8], [0.7, 0.7, 0.1]])
     images = colours[labels].permute(0, 3, 1, 2) + 0.1 * torch.rand(2, 3, 64, 64)
-    return Batch(images, [(64, 64)] * 2, labels)
+    return Batch(images, torch.tensor([(64, 64)] * 2), labels)
 
 
 def mean_iou(guess, labels):
@@ -119,7 +119,7 @@ class TestTexture:
     @pytest.mark.parametrize("kind", texture.TEXTURES)
     def test_exposure_changes_nothing_even_with_padding(self, kind):
         images = torch.rand(2, 3, 32, 48)
-        for valid in (None, Batch(images, [(32, 48), (20, 31)]).valid):
+        for valid in (None, Batch(images, torch.tensor([(32, 48), (20, 31)])).valid):
             real = 1 if valid is None else valid
             bright = texture.texture_picture(kind, images * real, valid)
             dim = texture.texture_picture(kind, (0.1 * images + 0.2) * real, valid)
@@ -343,13 +343,17 @@ class TestModel:
     )
     def test_parameter_counts(self, name, changes, expected):
         with torch.device("meta"):
-            model = build(NightFormerSettings(BackboneSettings(name)), 19, **changes)
+            model = build(NightFormerSettings(backbone=BackboneSettings(name)), 19, **changes)
         assert sum(parameter.numel() for parameter in model.parameters()) == expected
 
     @pytest.mark.parametrize("changes", SWITCHES, ids=lambda changes: str(changes)[:48])
     def test_every_switch_trains_every_parameter_at_an_odd_size(self, changes):
         model = build(**changes).to(memory_format=torch.channels_last)
-        batch = Batch(torch.rand(2, 3, 45, 70), [(45, 70), (30, 51)], torch.randint(4, (2, 45, 70)))
+        batch = Batch(
+            torch.rand(2, 3, 45, 70),
+            torch.tensor([(45, 70), (30, 51)]),
+            torch.randint(4, (2, 45, 70)),
+        )
         batch.images *= batch.valid
         batch.labels[~batch.valid[:, 0]] = IGNORE
         sum(model(batch).values()).backward()

@@ -1,8 +1,6 @@
 """A user's story, through the real DVC, Kedro and MLflow. The tests share one trained workspace."""
 
 import json
-import re
-import shutil
 import socket
 import subprocess
 import time
@@ -11,8 +9,8 @@ from urllib.error import URLError
 from urllib.request import urlopen
 
 import pytest
-import yaml
-from support import run, scenes
+import support
+from support import commit, run, scenes, stages_run
 
 from mlflow import MlflowClient
 from tapetum.data.reading import read_dataset
@@ -23,7 +21,7 @@ PARAMETERS = "conf/default/parameters.yml"
 
 def repro(workspace, *arguments):
     """The stages that ran, less those that always do."""
-    names = re.findall("Running stage '(.*)'", run(workspace, "dvc", "repro", *arguments).stdout)
+    names = stages_run(run(workspace, "dvc", "repro", *arguments).stdout)
     return {name for name in names if not name.startswith(("resolve", "fetch_", "publish"))}
 
 
@@ -34,9 +32,7 @@ def runs(workspace, model):
 
 
 def edit(workspace, change):
-    parameters = yaml.safe_load((workspace / PARAMETERS).read_text())
-    change(parameters)
-    (workspace / PARAMETERS).write_text(yaml.safe_dump(parameters, sort_keys=False))
+    support.edit(workspace / PARAMETERS, change)
 
 
 def scores(workspace, model):
@@ -54,10 +50,7 @@ def trained(tmp_path_factory):
     assert "whole run about" in output.stdout
     edit(home / "ws", lambda parameters: parameters.update(stops=[0, 4]))
     assert len(repro(home / "ws")) == 16
-    run(home / "ws", "git", "add", "--all")
-    run(
-        home / "ws", "git", "-c", "user.name=a", "-c", "user.email=a@localhost", "commit", "-m", "a"
-    )
+    commit(home / "ws")
     return home / "ws"
 
 
@@ -88,6 +81,7 @@ def test_a_run_holds_curves_scores_pictures_and_upstream_settings(workspace):
     ]
     assert {each.path for each in client.list_artifacts(htc.info.run_id)} == {
         "htc.jpg",
+        "model",
         "scores.json",
     }
 
@@ -156,8 +150,9 @@ def test_a_corrupt_picture_stops_the_run_before_any_training(workspace):
 
 def test_a_clone_pulls_the_results_and_fills_its_own_mlflow(workspace, tmp_path):
     run(tmp_path, "git", "clone", workspace, "clone")
-    shutil.copytree(workspace / ".dvc/cache", tmp_path / "clone/.dvc/cache")
-    run(tmp_path / "clone", "dvc", "checkout")
+    for folder, verb in {workspace: "push", tmp_path / "clone": "pull"}.items():
+        run(folder, "dvc", "remote", "add", "--local", "team", tmp_path / "remote")
+        run(folder, "dvc", verb, "--remote", "team")
     assert repro(tmp_path / "clone") == set()
     (found,) = runs(tmp_path / "clone", "nightformer")[1]
     assert found.data.metrics["miou"] == scores(workspace, "nightformer")["miou"]

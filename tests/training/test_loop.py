@@ -33,7 +33,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one(kind, tmp_path, monkeypatch, alwa
         broken.fit(tmp_path / "broken.pt", interrupt)
     lengths = []
     assert resumed.fit(tmp_path / "broken.pt", lambda rows: lengths.append(len(rows))) == curve
-    assert lengths == [4, 5, 6]
+    assert lengths == [5, 6]
     torch.testing.assert_close(
         resumed.model.state_dict(), unbroken.model.state_dict(), atol=0, rtol=0
     )
@@ -43,15 +43,15 @@ def test_loader_workers_change_nothing(tmp_path):
     curves = []
     for workers in (0, 2):
         trainer = tiny_trainer("enhancer", training={"steps": 5})
-        trainer.hardware = replace(trainer.hardware, workers=workers)
+        trainer.feeder.hardware = replace(trainer.feeder.hardware, workers=workers)
         curves.append(trainer.fit(tmp_path / f"{workers}.pt", len))
     assert curves[0] == curves[1]
 
 
 def test_a_loss_that_is_not_finite_is_named_and_spares_the_checkpoint(tmp_path, always_due):
     trainer = tiny_trainer("enhancer", training={"steps": 5})
-    trainer.batches = [trainer.batches[step] for step in range(5)]
-    trainer.batches[2].images[0, 0, 0, 0] = torch.inf
+    factors = iter([1, 1, torch.nan])
+    trainer.model.network.register_forward_hook(lambda _, __, output: output * next(factors))
     with pytest.raises(UserError, match=r"'reconstruction' is not finite at step 3"):
         trainer.fit(tmp_path / "checkpoint.pt", len)
     assert torch.load(tmp_path / "checkpoint.pt")["history"]["step"] == 2
@@ -63,7 +63,7 @@ def test_mixed_precision_leaves_the_batch_in_float32(monkeypatch, precision):
     trainer, seen = tiny_trainer("enhancer", training={"clip": 1, "batch": 1}), []
     trainer.model.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].images.dtype))
     trainer.model.network.register_forward_hook(lambda _, __, output: seen.append(output.dtype))
-    trainer.step(0, trainer.batches[0])
+    trainer.step(0, trainer.feeder.load(0))
     assert seen == [torch.float32, getattr(torch, precision)]
 
 

@@ -1,8 +1,8 @@
 import socket
+from pathlib import Path
 
 import pytest
 
-from tapetum.core.errors import UserError
 from tapetum.workflow.job import Job
 from tapetum.workflow.store import open_store
 from tapetum.workflow.tracking import Run
@@ -16,12 +16,10 @@ def elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def test_a_resumed_training_goes_on_in_its_run_and_two_cannot_run_at_once():
-    first, second = Job("demo", "key", DESCRIPTION), Job("demo", "key", DESCRIPTION)
+def test_a_resumed_training_goes_on_in_its_run():
+    first, second = (Job("demo", Path("work"), DESCRIPTION) for _ in range(2))
     with pytest.raises(KeyboardInterrupt), first.running():
         first.log(CURVE[:1])
-        with pytest.raises(UserError, match="Another process"), second.running():
-            pass
         raise KeyboardInterrupt
     with second.running():
         second.log(CURVE)
@@ -54,7 +52,7 @@ def test_a_dead_tracking_server_does_not_stop_training(monkeypatch, capsys):
         deaf.bind(("127.0.0.1", 0))
         monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{deaf.getsockname()[1]}")
         monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
-        job = Job("demo", "key", DESCRIPTION)
+        job = Job("demo", Path("work"), DESCRIPTION)
         with job.running():
             job.log(CURVE)
     assert capsys.readouterr().err.count("goes on without MLflow") == 1

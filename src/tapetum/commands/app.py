@@ -1,15 +1,15 @@
 """The `tapetum` command."""
 
-import ctypes
 import os
-import platform
 import sys
 from pathlib import Path
 
 import typer
 
-from tapetum.commands import evaluate, init, pictures, pipeline, ui, unpack
-from tapetum.core.errors import UserError
+from tapetum.commands import cluster, evaluate, init, pictures, pipeline, ui, unpack
+from tapetum.core.errors import UserError, without_logins
+from tapetum.core.interruption import EXIT_STATUS, Interrupted
+from tapetum.core.memory import keep_freed_memory
 
 app = typer.Typer(
     help="Segmentation in the dark: label by day, run at night.",
@@ -25,22 +25,23 @@ app.command()(pictures.darken)
 app.command()(unpack.unpack)
 app.command()(ui.ui)
 app.command()(pipeline.sync)
+app.command()(pipeline.report)
+app.command()(cluster.submit)
+app.command()(cluster.schedule)
+app.command()(cluster.tick)
+app.command()(pipeline.promote)
 app.command(hidden=True)(pipeline.stage)
+app.command(hidden=True)(cluster.job)
 
 
 def main() -> None:
     quiet = Path(__file__).parents[1] / "pipelines" / "logging.yml"
     os.environ.setdefault("KEDRO_LOGGING_CONFIG", str(quiet))
-    _keep_freed_memory()
+    keep_freed_memory()
     try:
         app(prog_name="tapetum")
     except (UserError, OSError) as error:
-        sys.exit(f"Error: {error}")
-
-
-def _keep_freed_memory() -> None:
-    """glibc returns large tensors to the system after each step, and faults them in again."""
-    if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        ctypes.CDLL(None).mallopt(trim_threshold, 2**30)
-        ctypes.CDLL(None).mallopt(mmap_threshold, 2**28)
+        sys.exit(f"Error: {without_logins(error)}")
+    except Interrupted as stop:
+        print(f"{stop} Run again to go on from there.", file=sys.stderr)
+        sys.exit(EXIT_STATUS)

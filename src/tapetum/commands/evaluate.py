@@ -2,13 +2,19 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 import tapetum
 from tapetum.commands.options import Ignore, ModelPath, check_stops
 from tapetum.core.errors import UserError
+from tapetum.data.settings import LABELS
+from tapetum.evaluation.protocols import ProtocolName
+
+if TYPE_CHECKING:
+    from tapetum.data.dataset import Dataset
 
 
 def evaluate(
@@ -16,6 +22,8 @@ def evaluate(
     path: Annotated[Path, Argument(help="A dataset's folder or annotation file.")],
     ignore: Ignore = None,
     stops: Annotated[str, Option(help="Darkness levels to simulate, such as 0,2,4.")] = "",
+    public: Annotated[str | None, Option(help="PATH is this public dataset, as published.")] = None,
+    protocol: Annotated[ProtocolName | None, Option(help="Its cap and size bands for AP.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print all scores as one object.")] = False,
 ) -> None:
     """Score a model on a dataset's validation split, or on all of it if there is just one."""
@@ -28,9 +36,28 @@ def evaluate(
     from tapetum.inference import scoring
 
     predictor = tapetum.load(model)
-    scores = scoring.evaluate(predictor, scoring.read_for_scoring(predictor, path, ignore), levels)
+    with TemporaryDirectory() as work:
+        if public:
+            dataset = _read_public(public, path, Path(work), predictor.kind)
+        else:
+            dataset = scoring.read_for_scoring(predictor, path, ignore)
+        scores = scoring.evaluate(predictor, dataset, levels, [protocol] if protocol else [])
     if as_json:
         print(json.dumps(scores, indent=2))
     else:
         table = summary({model.stem: scores | {"dataset": path.name}})
         print(table, by_class(scores), *scores.get("notes", ()), sep="\n")
+
+
+def _read_public(name: str, path: Path, work: Path, model: str) -> "Dataset":
+    from tapetum.data.public.catalogue import public_datasets
+    from tapetum.data.public.reading import read_public
+    from tapetum.workflow.downloads import files_in
+
+    kind = LABELS.get(model, "pairs" if model == "enhancer" else None)
+    fitting = [each for each, public in public_datasets().items() if public.kind == kind]
+    if name not in fitting:
+        raise UserError(f"--public is {name}. This model takes: {', '.join(fitting) or 'none'}.")
+    if not path.exists():
+        raise UserError(f"{path} does not exist. Check the path.")
+    return read_public(name, files_in([path], work), work)

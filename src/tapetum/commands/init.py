@@ -56,5 +56,5 @@ def init(
     workspace.write_workspace(folder, parameters, sources)
     with chdir(folder):
         sync_profiles()
-    workspace.commit(folder)
+    workspace.commit(folder, "Start a workspace")  # which DVC's diffs and experiments need
     print(f"Next: cd {shlex.quote(str(folder))} && dvc repro")

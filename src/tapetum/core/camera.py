@@ -68,6 +68,7 @@ class Camera:
 
     def photograph(self, image: Tensor, light: Tensor, generator: Generator) -> Tensor:
         """Retake a (3, H, W) picture in [0, 1] with a (3, 1, 1) or (3, H, W) share of its light."""
+        light = _beside(image, light)
         raw = self.add_noise(self.to_sensor(image, light), light[1], generator)
         levels = 2**self.bits - 1
         return self.develop(raw.mul_(levels).round_().div_(levels))
@@ -76,42 +77,46 @@ class Camera:
         """Undo the tone curve and gamma, dim, and undo colour correction and white balance."""
         flat = 0.5 - torch.sin(torch.asin(1 - 2 * image) / 3)
         linear = _power(flat, self.gamma) * light
-        return torch.tensordot(self.matrix / torch.tensor(self.gains)[:, None], linear, 1)
+        return _mix(self.matrix / torch.tensor(self.gains)[:, None], linear)
 
     def add_noise(self, raw: Tensor, light: Tensor, generator: Generator) -> Tensor:
         """Add only the noise that the bright photo lacks: none in full light."""
         variance = raw.clamp(min=0) * (self.shot * (1 - light)) + self.read * (1 - light**2)
-        return raw.addcmul(variance.sqrt_(), torch.randn(raw.shape, generator=generator))
+        noise = torch.randn(raw.shape, generator=generator, device=generator.device)
+        return raw.addcmul(variance.sqrt_(), _beside(raw, noise))
 
     def develop(self, raw: Tensor) -> Tensor:
         """Redo white balance, colour, gamma and the tone curve, and round to 8 bits."""
         balance = torch.tensor(self.gains) * torch.tensor(self.gain_errors)
-        linear = torch.tensordot(self.matrix.inverse() * balance, raw, 1)
+        linear = _mix(self.matrix.inverse() * balance, raw)
         flat = _power(linear, 1 / self.gamma)
         return (flat.square() * (3 - 2 * flat)).mul_(255).round_().div_(255)
 
 
-def light_pools(stops: float, height: int, width: int, generator: Generator) -> Tensor:
-    """The (3, H, W) share of light that is left where one to six lamps shine."""
-    light = torch.ones(3, height, width)
+def light_pools(stops: float, image: Tensor, generator: Generator) -> Tensor:
+    """The (3, H, W) share of a picture's light that is left where one to six lamps shine."""
+    downs, acrosses = [], []
     for _ in range(int(_uniform(1, 7, generator))):
-        spread = _uniform(0.03, 0.2, generator) * min(height, width)
+        spread = _uniform(0.03, 0.2, generator) * min(image.shape[1:])
         down, across = (
             torch.exp(-((torch.arange(side) - _uniform(0, side, generator)) / spread).square() / 2)
-            for side in (height, width)
+            for side in image.shape[1:]
         )
         tint = LAMP_TINTS[int(_uniform(0, 3, generator))] * (2 ** _uniform(1, 4, generator) - 1)
-        light.addcmul_(tint[:, None, None] * down[:, None], across)
-    return light.mul_(2**-stops).clamp_(max=1)
+        downs.append(tint[:, None] * down)
+        acrosses.append(across)
+    lift = _beside(image, torch.stack(downs, 2)) @ _beside(image, torch.stack(acrosses))
+    return lift.add_(1).mul_(2**-stops).clamp_(max=1)
 
 
 def darken_randomly(image: Tensor, stops: float, generator: Generator) -> Tensor:
     """Darken a (3, H, W) picture for training: a random camera, and lamps half of the time."""
     if _uniform(0, 1, generator) < 0.5:
-        light = light_pools(stops, image.shape[1], image.shape[2], generator)
+        light = light_pools(stops, image, generator)
     else:
         light = torch.full((3, 1, 1), 2.0**-stops)
-    return Camera.random(generator).photograph(image, light, generator)
+    noise = Generator(image.device).manual_seed(int(_uniform(0, 2**31, generator)))
+    return Camera.random(generator).photograph(image, light, noise)
 
 
 def darken(image: Tensor, stops: float, name: str) -> Tensor:
@@ -120,6 +125,14 @@ def darken(image: Tensor, stops: float, name: str) -> Tensor:
         return image
     generator = Generator().manual_seed(zlib.crc32(f"{name} {stops:g}".encode()))
     return Camera().photograph(image, torch.full((3, 1, 1), 2.0**-stops), generator)
+
+
+def _mix(matrix: Tensor, channels: Tensor) -> Tensor:
+    return torch.tensordot(_beside(channels, matrix), channels, 1)
+
+
+def _beside(image: Tensor, values: Tensor) -> Tensor:
+    return values.to(image.device, non_blocking=True)
 
 
 def _uniform(low: float, high: float, generator: Generator) -> float:

@@ -1,11 +1,10 @@
 """Where and how precisely models run. The environment chooses, so no stage depends on it."""
 
-import os
 from dataclasses import dataclass
 
 import torch
 
-from tapetum.core.errors import UserError
+from tapetum.core.environment import choice, whole_number
 
 
 @dataclass(frozen=True)
@@ -13,11 +12,12 @@ class Hardware:
     device: str
     dtype: torch.dtype  # of mixed precision; float32 turns it off
     workers: int  # processes that load batches
+    at_once: int = 0  # the most pictures in one pass; 0 takes as many as fit
 
     @classmethod
     def detect(cls) -> "Hardware":
         devices = ["cuda", "cpu"] if torch.cuda.is_available() else ["cpu"]
-        device = _choice("TAPETUM_DEVICE", devices[0], devices)
+        device = choice("TAPETUM_DEVICE", devices[0], devices)
         if device == "cuda":
             native = torch.cuda.is_bf16_supported(including_emulation=False)
             precision, workers = (
@@ -27,18 +27,9 @@ class Hardware:
         else:
             native = torch.cpu.get_capabilities().get("avx512_bf16")
             precision, workers = "bfloat16" if native else "float32", 0
-        precision = _choice("TAPETUM_PRECISION", precision, ["float32", "bfloat16", "float16"])
-        asked = os.environ.get("TAPETUM_WORKERS") or str(workers)
-        if not asked.isdecimal():
-            raise UserError(f"TAPETUM_WORKERS is {asked!r}. Set it to a whole number.")
-        return cls(device, getattr(torch, precision), int(asked))
+        precision = choice("TAPETUM_PRECISION", precision, ["float32", "bfloat16", "float16"])
+        workers = whole_number("TAPETUM_WORKERS", workers)
+        return cls(device, getattr(torch, precision), workers, whole_number("TAPETUM_AT_ONCE", 0))
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device, self.dtype, enabled=self.dtype != torch.float32)
-
-
-def _choice(variable: str, default: str, options: list[str]) -> str:
-    value = os.environ.get(variable) or default
-    if value not in options:
-        raise UserError(f"{variable} is {value!r}. On this machine, use {' or '.join(options)}.")
-    return value

@@ -1,5 +1,6 @@
 """The one progress bar."""
 
+import os
 import sys
 from collections.abc import Iterable
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 from tqdm import tqdm
 
 
-def progress(items: Iterable[Any], label: str, **options: Any) -> tqdm:
+def progress(items: Iterable[Any] | None, label: str, **options: Any) -> tqdm:
     """Show the time left on standard error: not for quick jobs, and only now and then in a log."""
     interval = 0.2 if sys.stderr.isatty() else 30
-    return tqdm(items, label, delay=2, mininterval=interval, maxinterval=interval, **options)
+    options |= {"mininterval": interval, "maxinterval": interval}
+    return tqdm(items, label, delay=2, disable=os.environ.get("RANK", "0") != "0", **options)

@@ -25,7 +25,9 @@ def _rebuild(hint: Any, value: Any) -> Any:
         for option in (hint, *get_args(hint)):
             if hasattr(option, "from_dict"):
                 return option.from_dict(value)
-    return tuple(value) if isinstance(value, list) else value
+    if isinstance(value, list | tuple):
+        return tuple(_rebuild(next(iter(get_args(hint)), None), item) for item in value)
+    return value
 
 
 def bounded(default: T, **bounds: float) -> T:

@@ -1,19 +1,17 @@
-"""Training batches. Batch `n` is a function of the seed and `n` alone, so resuming is exact."""
+"""Training batches. The picture of turn `n` is a function of the seed and `n` alone."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
-from tapetum.core.batch import Batch, Objects
-from tapetum.core.camera import darken_randomly
+from tapetum.core.batch import Batch, Objects, RawBatch
 from tapetum.core.classes import IGNORE
-from tapetum.core.tensors import to_tensor
 from tapetum.data.crops import Crop, Cropper, decoded
 from tapetum.data.dataset import Dataset, Instance, Sample
 from tapetum.data.pictures import Picture
@@ -44,41 +42,46 @@ class Source:
         return self.dataset.train[_shuffled(len(self.dataset.train), seed, epoch)[place]], None
 
 
+class Drawn(NamedTuple):
+    sample: Sample
+    crop: Crop
+    shot: tuple[float, int] | None  # the stops and the seed, if the camera is to darken it
+
+
 @dataclass
-class Batches(torch.utils.data.Dataset[Batch]):
+class Batches(torch.utils.data.Dataset[RawBatch]):
     sources: Sequence[Source]
     cropper: Cropper
-    size: int
     seed: int
     night: Source | None = None  # drawn beside the others, unpaired
     histograms: bool = False
 
-    def __getitem__(self, step: int) -> Batch:
-        turns = range(step * self.size, (step + 1) * self.size)
-        samples, crops, images = zip(*(self._draw(self.sources, t, 0) for t in turns), strict=True)
-        sizes = [crop.pixels.shape[:2] for crop in crops]
-        full = self.cropper.settings.crop or np.max(sizes, 0).tolist()
-        labels = _stack([torch.from_numpy(crop.labels) for crop in crops], full, IGNORE)
-        batch = Batch(_stack(images, full, 0), sizes, labels.long(), list(map(_objects, crops)))
+    def __getitem__(self, turns: Sequence[int]) -> RawBatch:
+        drawn = [self._draw(self.sources, turn, 0) for turn in turns]
+        crops = [each.crop for each in drawn]
+        sizes = torch.tensor([crop.pixels.shape[:2] for crop in crops])
+        full = self.cropper.settings.crop or sizes.amax(0).tolist()
+        batch = Batch(_stack([crop.pixels for crop in crops], full, 0), sizes)
+        if labels := [crop.labels for crop in crops if crop.labels is not None]:
+            batch.labels = _stack(labels, full, IGNORE)
+        if crops[0].objects is not None:
+            batch.objects = _objects(crops)
         if self.night:
-            batch.night = _stack([self._draw([self.night], t, 1)[2] for t in turns], full, 0)
+            nights = [self._draw([self.night], turn, 1).crop.pixels for turn in turns]
+            batch.night = _stack(nights, full, 0)
         if self.histograms:
-            batch.histograms = torch.stack([_histogram(sample.picture) for sample in samples])
-        return batch
+            batch.histograms = torch.stack([_histogram(each.sample.picture) for each in drawn])
+        return RawBatch(batch, {place: each.shot for place, each in enumerate(drawn) if each.shot})
 
-    def _draw(
-        self, sources: Sequence[Source], turn: int, stream: int
-    ) -> tuple[Sample, Crop, Tensor]:
+    def _draw(self, sources: Sequence[Source], turn: int, stream: int) -> Drawn:
         settings, rng = self.cropper.settings, np.random.default_rng([self.seed, turn, stream])
         weights = np.array([source.weight for source in sources])
         source = sources[rng.choice(len(sources), p=weights / weights.sum())]
         sample, focus = source.draw(2 * self.seed + stream, turn, settings.focus, rng)
         crop = self.cropper(source.dataset, sample, focus, rng)
-        image = to_tensor(crop.pixels)
         if source.is_bright and rng.random() < settings.camera:
-            generator = torch.Generator().manual_seed(int(rng.integers(2**32)))
-            image = darken_randomly(image, rng.uniform(0, settings.stops), generator)
-        return sample, crop, image
+            return Drawn(sample, crop, (rng.uniform(0, settings.stops), int(rng.integers(2**32))))
+        return Drawn(sample, crop, None)
 
 
 @lru_cache(16)
@@ -92,16 +95,20 @@ def _histogram(picture: Picture) -> Tensor:
     return torch.bincount(torch.from_numpy(largest).flatten(), minlength=256)
 
 
-def _stack(maps: Sequence[Tensor], size: Sequence[int], fill: int) -> Tensor:
-    return torch.stack(
-        [F.pad(x, (0, size[1] - x.shape[-1], 0, size[0] - x.shape[-2]), value=fill) for x in maps]
-    )
+def _stack(maps: Sequence[np.ndarray], size: Sequence[int], fill: int) -> Tensor:
+    stacked = np.full((len(maps), *size, *maps[0].shape[2:]), fill, np.uint8)
+    for padded, each in zip(stacked, maps, strict=True):
+        padded[: each.shape[0], : each.shape[1]] = each
+    return torch.from_numpy(stacked)
 
 
-def _objects(crop: Crop) -> Objects:
-    patches = [np.zeros(0, bool)] + [patch.ravel() for _, _, patch in crop.objects]
+def _objects(crops: Sequence[Crop]) -> Objects:
+    rows = [(picture, *each) for picture, crop in enumerate(crops) for each in crop.objects or ()]
+    padding = (0, 0, (0, 0, 0, 0), np.zeros(1, bool))
+    pictures, labels, boxes, patches = zip(*(rows or [padding]), strict=True)
     return Objects(
-        boxes=torch.tensor([box for _, box, _ in crop.objects], dtype=torch.float32).view(-1, 4),
-        labels=torch.tensor([label for label, _, _ in crop.objects], dtype=torch.long),
-        pixels=torch.from_numpy(np.concatenate(patches)),
+        torch.tensor(boxes, dtype=torch.float32),
+        torch.tensor(labels),
+        torch.tensor(pictures),
+        torch.from_numpy(np.concatenate([patch.ravel() for patch in patches])),
     )

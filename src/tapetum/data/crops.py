@@ -10,6 +10,7 @@ from cachetools import LRUCache, cached
 from scipy.ndimage import find_objects
 
 from tapetum.core.classes import IGNORE
+from tapetum.core.viewing import ViewSettings
 from tapetum.data.dataset import Dataset, Instance, Sample
 from tapetum.data.pictures import Picture, resize
 from tapetum.data.settings import AugmentationSettings
@@ -23,8 +24,8 @@ Window = tuple[int, int, int, int]  # x1, y1, x2, y2
 @dataclass
 class Crop:
     pixels: np.ndarray  # (H, W, 3) uint8
-    labels: np.ndarray  # (H, W) uint8; objects paint their label + 1 on a background of 0
-    objects: list[tuple[int, Window, np.ndarray]]  # label, tight box, and the mask within it
+    labels: np.ndarray | None = None  # (H, W) uint8; objects paint their label + 1 over 0
+    objects: list[tuple[int, Window, np.ndarray]] | None = None  # label, tight box, mask within it
 
 
 @cached(LRUCache(CACHE_BYTES, getsizeof=lambda array: array.nbytes))
@@ -35,9 +36,12 @@ def decoded(picture: Picture, as_values: bool = False) -> np.ndarray:
 class Cropper:
     """Zooms and cuts, so that only masks in view are unpacked, then augments by albumentations."""
 
-    def __init__(self, settings: AugmentationSettings, scale: float, *, fill: bool) -> None:
-        """With `fill`, a picture smaller than the crop is enlarged, where others are padded."""
-        self.settings, self.scale, self.fill = settings, scale, fill
+    def __init__(self, settings: AugmentationSettings, view: ViewSettings | None) -> None:
+        """A model that learns from labels has a `view`, and its small pictures are padded.
+
+        For the others, labels are skipped, and pictures smaller than the crop are enlarged.
+        """
+        self.settings, self.view = settings, view
         symmetry = {"none": A.NoOp(), "mirror": A.HorizontalFlip(), "square": A.SquareSymmetry()}
         jitter = settings.jitter
         colour = A.ColorJitter(jitter, jitter, jitter, jitter / 10, p=0.8 if jitter else 0)
@@ -46,25 +50,32 @@ class Cropper:
     def __call__(
         self, dataset: Dataset, sample: Sample, focus: Instance | None, rng: np.random.Generator
     ) -> Crop:
-        scale = self.scale * math.exp(rng.uniform(*np.log(self.settings.zoom)))
-        if self.fill and self.settings.crop:
-            scale = max(scale, *np.divide(self.settings.crop, sample.size))
+        scale = self._scale(sample.size, rng)
         x1, y1, x2, y2 = window = self._window(sample.size, scale, focus, rng)
         pixels = resize(decoded(sample.picture)[y1:y2, x1:x2], scale)
+        size, (height, width) = pixels.shape[1::-1], self.settings.crop or pixels.shape[:2]
+        self.augment.set_random_seed(int(rng.integers(2**32)))  # it ignores global seeds
+        if not self.view:
+            return Crop(self.augment(image=pixels[:height, :width])["image"])
+
         if sample.class_map:
             layers = [dataset.labels(decoded(sample.class_map, True)[y1:y2, x1:x2])]
         else:
             layers = _number_objects(sample.instances, window)
-        size = pixels.shape[1::-1]
         layers = [cv2.resize(x, size, interpolation=cv2.INTER_NEAREST_EXACT) for x in layers]
-
-        height, width = self.settings.crop or pixels.shape[:2]
-        self.augment.set_random_seed(int(rng.integers(2**32)))  # it ignores global seeds
         out = self.augment(image=pixels[:height, :width], mask=np.dstack(layers)[:height, :width])
-        pixels = np.ascontiguousarray(out["image"])
         if sample.class_map:
-            return Crop(pixels, np.ascontiguousarray(out["mask"][..., 0]), [])
-        return _collect_objects(pixels, np.moveaxis(out["mask"], -1, 0), sample.instances)
+            return Crop(out["image"], out["mask"][..., 0])
+        return _collect_objects(out["image"], np.moveaxis(out["mask"], -1, 0), sample.instances)
+
+    def _scale(self, size: tuple[int, int], rng: np.random.Generator) -> float:
+        if self.settings.zoom_levels:
+            zoom = rng.choice(np.linspace(*self.settings.zoom, self.settings.zoom_levels))
+        else:
+            zoom = math.exp(rng.uniform(*np.log(self.settings.zoom)))
+        if self.view:
+            return zoom * self.view.factor(size)
+        return max(zoom, *np.divide(self.settings.crop or 0, size))
 
     def _window(
         self, size: tuple[int, int], scale: float, focus: Instance | None, rng: np.random.Generator
@@ -109,11 +120,11 @@ def _collect_objects(
         for index, place in enumerate(find_objects(layer))
         if place
     ]
-    crop = Crop(pixels, np.zeros(pixels.shape[:2], np.uint8), [])
+    labels, objects = np.zeros(pixels.shape[:2], np.uint8), []
     for instance, (rows, columns), patch in sorted(found, key=lambda each: -each[2].sum()):
         is_object = not instance.crowd and patch.sum() >= LEAST_AREA
-        crop.labels[rows, columns][patch] = instance.label + 1 if is_object else IGNORE
+        labels[rows, columns][patch] = instance.label + 1 if is_object else IGNORE
         if is_object:
             box = columns.start, rows.start, columns.stop, rows.stop
-            crop.objects.append((instance.label, box, patch))
-    return crop
+            objects.append((instance.label, box, patch))
+    return Crop(pixels, labels, objects)

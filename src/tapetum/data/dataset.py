@@ -23,6 +23,7 @@ class Instance:
     box: tuple[float, float, float, float]  # x1, y1, x2, y2
     crowd: bool = False  # a group: not trained on, and neither hit nor miss in scoring
     score: float = 1.0
+    area: float | None = None  # as its labels state it, if not the mask's; it picks the size band
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 from tapetum.core.errors import UserError
 
 PICTURE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
+DATASET_SUFFIXES = PICTURE_SUFFIXES | {".json", ".txt"}
 PREDICTIONS = "predictions.json"  # the COCO file that `tapetum predict` writes
 SPLIT_WORDS = {
     "train": "train",

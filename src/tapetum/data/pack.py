@@ -12,7 +12,7 @@ from tapetum.data.dataset import Dataset, Instance, Sample
 from tapetum.data.mask import Mask
 from tapetum.data.pictures import Picture, Stored
 
-FORMAT = 1
+FORMAT = 2
 INDEX = "pack.json"
 SHARD_BYTES = 2**28
 
@@ -48,7 +48,14 @@ def write_pack(dataset: Dataset, folder: Path) -> None:
                 "class_map": shards.add(sample.class_map),
                 "reference": shards.add(sample.reference),
                 "instances": [
-                    (each.label, each.mask.counts, each.mask.bounds, each.box, each.crowd)
+                    (
+                        each.label,
+                        each.mask.counts,
+                        each.mask.bounds,
+                        each.box,
+                        each.crowd,
+                        each.area,
+                    )
                     for each in sample.instances
                 ],
             }
@@ -78,8 +85,8 @@ def read_pack(folder: Path) -> Dataset:
     def sample(record: dict[str, Any]) -> Sample:
         size = tuple(record["size"])
         instances = tuple(
-            Instance(label, Mask(size, counts, tuple(bounds)), tuple(box), crowd)
-            for label, counts, bounds, box, crowd in record["instances"]
+            Instance(label, Mask(size, counts, tuple(bounds)), tuple(box), crowd, 1, *area)
+            for label, counts, bounds, box, crowd, *area in record["instances"]  # format 1 has none
         )
         extras = (record[key] and stored(record[key]) for key in ("class_map", "reference"))
         return Sample(record["name"], stored(record["picture"]), size, instances, *extras)

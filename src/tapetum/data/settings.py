@@ -27,7 +27,8 @@ class GeneratorSettings(Settings):
 @dataclass(frozen=True)
 class AugmentationSettings(Settings):
     crop: tuple[int, int] | None = None  # height and width; null keeps whole pictures
-    zoom: tuple[float, float] = (1, 1)  # log-uniform, on top of the network's `scale`
+    zoom: tuple[float, float] = (1, 1)  # log-uniform, on top of the network's `fit` and `scale`
+    zoom_levels: int | None = bounded(None, ge=2)  # if set, one of this many evenly spaced zooms
     focus: float = share(0.0)  # of crops that show an object of a uniformly drawn class
     symmetry: Literal["none", "mirror", "square"] = "mirror"  # `square` suits overhead views
     jitter: float = share(0.0)  # of brightness, contrast and saturation

@@ -31,7 +31,7 @@ def coco_document(
                 "image_id": number,
                 "category_id": classes[each.label].id,
                 "bbox": [x1, y1, x2 - x1, y2 - y1],
-                "area": each.mask.area,
+                "area": each.area or each.mask.area,
                 "iscrowd": int(each.crowd),
                 "segmentation": each.mask.rle,
             }

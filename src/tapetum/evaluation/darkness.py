@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tapetum.core import ranks
 from tapetum.core.progress import progress
 from tapetum.data.darkening import darken_pixels
 from tapetum.data.dataset import Dataset
@@ -20,10 +21,12 @@ def score_by_darkness(
 ) -> Scores:
     """Score at each level of the benchmark camera. The first level gives the top-level scores."""
     scorers = {level: new_scorer() for level in stops}
-    for sample in progress(dataset.scored, "scoring"):
+    for sample in progress(ranks.own_share(dataset.scored), "scoring"):
         pixels = sample.picture.pixels()
         for level, scorer in scorers.items():
             scorer.add(sample, predict(darken_pixels(pixels, level, sample.name)))
+    for scorer in scorers.values():
+        scorer.pool()
     levels = {
         level: scorer.scores() | {"stops": level, "simulated": level > 0 or dataset.darkened}
         for level, scorer in scorers.items()

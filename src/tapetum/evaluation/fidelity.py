@@ -6,6 +6,7 @@ from statistics import fmean
 import cv2
 import numpy as np
 
+from tapetum.core import ranks
 from tapetum.core.errors import UserError
 from tapetum.data.dataset import Sample
 from tapetum.evaluation.scorer import Scores
@@ -24,6 +25,9 @@ class FidelityScorer:
             raise UserError(f"{sample.name} is under {WINDOW} pixels a side, too small to score.")
         reference = (sample.reference or sample.picture).pixels()
         self.rows.append((psnr(prediction, reference), ssim(prediction, reference)))
+
+    def pool(self) -> None:
+        self.rows = ranks.joined(self.rows)
 
     def scores(self) -> Scores:
         return dict(zip(("psnr", "ssim"), map(fmean, zip(*self.rows, strict=True)), strict=True))

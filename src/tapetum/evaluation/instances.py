@@ -1,27 +1,32 @@
 """COCO's box and mask AP."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from faster_coco_eval import COCO, COCOeval_faster
 
+from tapetum.core import ranks
 from tapetum.core.classes import Category
 from tapetum.data.dataset import Instance, Sample
 from tapetum.data.writing import Listing, coco_document
+from tapetum.evaluation.protocols import Protocol
 from tapetum.evaluation.scorer import Scores
 
 
 class InstanceScorer:
-    def __init__(self, classes: Sequence[Category], most: int) -> None:
-        """At `most` 100 detections for each picture and class, this is COCO's own protocol."""
+    def __init__(self, classes: Sequence[Category], protocol: Protocol) -> None:
         self.classes = [Category(number, c.name) for number, c in enumerate(classes, 1)]
-        self.most = most
+        self.protocol = protocol
         self.truth: list[Listing] = []
         self.found: list[Listing] = []
 
     def add(self, sample: Sample, prediction: Sequence[Instance]) -> None:
         self.truth.append((sample.name, sample.size, sample.instances))
         self.found.append((sample.name, sample.size, prediction))
+
+    def pool(self) -> None:
+        self.truth, self.found = ranks.joined(self.truth), ranks.joined(self.found)
 
     def scores(self) -> Scores:
         scores: Scores = {}
@@ -39,7 +44,7 @@ class InstanceScorer:
             scores |= {f"{prefix}_{name}": _mean(part) for name, part in parts.items()}
             for label, category in enumerate(self.classes):
                 by_class[category.name][f"{prefix}_ap"] = _mean(precision[:, :, label, 0])
-        return scores | {"max_detections": self.most, "by_class": by_class}
+        return scores | {"max_detections": self.protocol.most, "by_class": by_class}
 
     def _precision(self, prefix: str) -> np.ndarray:
         """(IoU thresholds, recalls, classes, sizes), with -1 where there is no true object."""
@@ -49,7 +54,9 @@ class InstanceScorer:
                 each["area"] = each["bbox"][2] * each["bbox"][3]
         truth = coco_document(self.truth, self.classes)
         scorer = COCOeval_faster(COCO(truth), COCO(found), "bbox" if prefix == "box" else "segm")
-        scorer.params.maxDets = [self.most]
+        scorer.params.maxDets = [self.protocol.most]
+        limits = [side**2 for side in (*self.protocol.bands, 10**5)]
+        scorer.params.areaRng = [[0, limits[-1]], *map(list, pairwise(limits))]
         scorer.evaluate()
         scorer.accumulate()
         return scorer.eval["precision"][..., 0]

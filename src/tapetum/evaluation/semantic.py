@@ -4,6 +4,7 @@ from statistics import fmean
 
 import numpy as np
 
+from tapetum.core import ranks
 from tapetum.core.classes import IGNORE
 from tapetum.data.dataset import Dataset, Sample
 from tapetum.evaluation.scorer import Scores
@@ -22,6 +23,9 @@ class SemanticScorer:
         known = truth != IGNORE
         cells = truth[known].astype(np.int32) * count + prediction[known]
         self.confusion += np.bincount(cells, minlength=count**2).reshape(count, count)
+
+    def pool(self) -> None:
+        self.confusion = np.sum(ranks.gather(self.confusion), 0)
 
     def scores(self) -> Scores:
         hits = self.confusion.diagonal()

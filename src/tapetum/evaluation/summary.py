@@ -1,6 +1,7 @@
 """Scores as tables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean, stdev
 from typing import Any
 
 from tapetum.evaluation.scorer import HEADLINES
@@ -11,13 +12,23 @@ Row = dict[str, Any]
 def darkness_rows(scores: Mapping[str, Any]) -> list[Row]:
     """A model's headline scores at each darkness level, from light to dark."""
     levels = scores.get("by_darkness", {scores["stops"]: scores})
-    rows = [{"stops": float(stops), **_headlines(level)} for stops, level in levels.items()]
+    rows = [{"stops": float(stops), **headlines(level)} for stops, level in levels.items()]
     return sorted(rows, key=lambda row: row["stops"])
 
 
 def summary(scores: Mapping[str, Mapping[str, Any]]) -> str:
     """Each model's headline scores on each of its datasets."""
     return _table([("model", "dataset", "light", "scores"), *_rows(scores)])
+
+
+def over_seeds(models: Mapping[str, Sequence[Mapping[str, Any]]]) -> str:
+    """The mean and standard deviation of each model's headline scores, on its first dataset."""
+    rows = [("model", "dataset", "seeds", "mean ± deviation")]
+    for model, runs in models.items():
+        values = {name: [run[name] for run in runs] for name in headlines(runs[0])}
+        figures = (f"{name} {fmean(v):.3f} ± {stdev(v):.3f}" for name, v in values.items())
+        rows.append((model, runs[0]["dataset"], str(len(runs)), "  ".join(figures)))
+    return _table([*rows])
 
 
 def by_class(scores: Mapping[str, Any]) -> str:
@@ -48,5 +59,5 @@ def _rows(scores: Mapping[str, Mapping[str, Any]]) -> Iterator[tuple[str, ...]]:
                 yield model, dataset, light, _figures(row)
 
 
-def _headlines(scores: Mapping[str, Any]) -> Row:
+def headlines(scores: Mapping[str, Any]) -> Row:
     return {name: scores[name] for name in HEADLINES if scores.get(name) is not None}

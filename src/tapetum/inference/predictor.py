@@ -44,7 +44,7 @@ class Predictor:
     def find(
         self, pixels: np.ndarray, min_score: float = 0, most: int | None = None
     ) -> list[Instance]:
-        images = self._images(pixels, self.model.settings.scale)
+        images = self._images(pixels, self.model.settings.factor(pixels.shape[:2]))
         with self.hardware.autocast():
             found: Detections = self.model.predict(images, most)[0]
         size = pixels.shape[:2]
@@ -66,7 +66,9 @@ class Predictor:
     @torch.inference_mode()
     def segment(self, pixels: np.ndarray) -> np.ndarray:
         with self.hardware.autocast():
-            scores = self.model.predict(self._images(pixels, self.model.settings.scale))
+            scores = self.model.predict(
+                self._images(pixels, self.model.settings.factor(pixels.shape[:2]))
+            )
         size = pixels.shape[:2]
         best = scores.new_full(size, -torch.inf)
         labels = torch.zeros_like(best, dtype=torch.uint8)
@@ -82,7 +84,7 @@ class Predictor:
             return to_pixels(self.model.predict(self._images(pixels, 1))[0])
 
     def _images(self, pixels: np.ndarray, scale: float) -> Tensor:
-        return to_tensor(resize(pixels, scale))[None].to(self.hardware.device)
+        return to_tensor(resize(pixels, scale), self.hardware.device)[None]
 
 
 def paste(chances: np.ndarray, box: np.ndarray, size: tuple[int, int]) -> Mask:

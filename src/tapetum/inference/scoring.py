@@ -11,6 +11,7 @@ from tapetum.data.settings import LABELS
 from tapetum.evaluation.darkness import score_by_darkness
 from tapetum.evaluation.fidelity import FidelityScorer
 from tapetum.evaluation.instances import InstanceScorer
+from tapetum.evaluation.protocols import PROTOCOLS, Protocol, ProtocolName
 from tapetum.evaluation.scorer import Scores
 from tapetum.evaluation.semantic import SemanticScorer
 from tapetum.inference.predictor import Predictor
@@ -26,22 +27,44 @@ def read_for_scoring(predictor: Predictor, path: Path, ignore: int | None) -> Da
     return read_dataset(path, LABELS[predictor.kind], ignore)
 
 
-def evaluate(predictor: Predictor, dataset: Dataset, stops: Sequence[float] = ()) -> Scores:
+def evaluate(
+    predictor: Predictor,
+    dataset: Dataset,
+    stops: Sequence[float] = (),
+    protocols: Sequence[ProtocolName] = (),
+) -> Scores:
     """Without `stops`, pictures are scored as they are, unless an enhancer needs them darkened."""
     stops = stops or [0]
     if predictor.kind == "enhancer":
         if dataset.kind != "pairs":  # each picture is the reference for its own darkened copy
             dark = [level for level in stops if level] or [ENHANCER_STOPS]
             stops = sorted(dark, key=lambda level: level != ENHANCER_STOPS)
-        return score_by_darkness(predictor.relight, FidelityScorer, dataset, stops)
+        scores = score_by_darkness(predictor.relight, FidelityScorer, dataset, stops)
+    else:
+        dataset = dataset.with_classes(predictor.classes)
+        if predictor.kind == "nightformer":
+            by_pixel = partial(SemanticScorer, dataset)
+            scores = score_by_darkness(predictor.segment, by_pixel, dataset, stops)
+        else:
+            scores = _score_objects(predictor, dataset, stops, protocols)
+        scores |= {"notes": list(dataset.notes)} if dataset.notes else {}
+    return scores | {"parameters": sum(each.numel() for each in predictor.model.parameters())}
 
-    dataset = dataset.with_classes(predictor.classes)
-    notes = {"notes": list(dataset.notes)} if dataset.notes else {}
-    if predictor.kind == "nightformer":
-        by_pixel = partial(SemanticScorer, dataset)
-        return score_by_darkness(predictor.segment, by_pixel, dataset, stops) | notes
 
-    # Model and metric share one cap, which the labels cannot exceed.
-    most = max(predictor.model.settings.detections, *(len(s.instances) for s in dataset.scored))
-    by_object = partial(InstanceScorer, dataset.classes, most)
-    return score_by_darkness(partial(predictor.find, most=most), by_object, dataset, stops) | notes
+def _score_objects(
+    predictor: Predictor, dataset: Dataset, stops: Sequence[float], names: Sequence[ProtocolName]
+) -> Scores:
+    """Model and metric share one cap. Unless a protocol sets it, the labels cannot exceed it."""
+
+    def under(protocol: Protocol, stops: Sequence[float]) -> Scores:
+        find = partial(predictor.find, most=protocol.most)
+        return score_by_darkness(
+            find, partial(InstanceScorer, dataset.classes, protocol), dataset, stops
+        )
+
+    if not names:
+        counts = (len(sample.instances) for sample in dataset.scored)
+        return under(Protocol(max(predictor.model.settings.detections, *counts)), stops)
+    others = {name: under(PROTOCOLS[name], stops[:1]) for name in names[1:]}
+    scores = under(PROTOCOLS[names[0]], stops) | {"protocol": names[0]}
+    return scores | ({"by_protocol": others} if others else {})

@@ -17,7 +17,7 @@ def prediction_sheet(predictor: Predictor, dataset: Dataset) -> Image.Image:
     """Scored pictures in good light and in the dark, and what the model makes of the dark ones."""
     enhancer = getattr(predictor.model, "enhancer", None)
     rows = []
-    for sample in _spread(dataset.scored):
+    for sample in spread(dataset.scored):
         pixels = sample.picture.pixels()
         if sample.reference:
             day, dark = sample.reference.pixels(), pixels
@@ -34,14 +34,14 @@ def darkening_sheet(clear: Dataset, dark: Dataset, audit: Audit) -> Image.Image:
     """Whole pictures, then close-ups of the audit's worst cases: faded in red, invented in cyan."""
     rows = [
         _compare(before.picture.pixels(), after.picture.pixels())
-        for before, after in zip(_spread(clear.samples), _spread(dark.samples), strict=True)
+        for before, after in zip(spread(clear.samples), spread(dark.samples), strict=True)
     ]
     rows += [_close_up(suspect, (255, 0, 0)) for suspect in audit.faded[:2]]
     rows += [_close_up(suspect, (0, 255, 255)) for suspect in audit.invented[:2]]
     return sheet(["original", "darkened", "darkened, lifted for display"], rows)
 
 
-def _spread(samples: tuple[Sample, ...]) -> tuple[Sample, ...]:
+def spread(samples: tuple[Sample, ...]) -> tuple[Sample, ...]:
     return samples[:: max(1, len(samples) // ROWS)][:ROWS]
 
 

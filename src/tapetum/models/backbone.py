@@ -3,12 +3,12 @@
 from typing import Any, Self
 
 import timm
-import torch
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from tapetum.core.errors import UserError
+from tapetum.core.tensors import constant
 from tapetum.models.backbone_settings import BackboneSettings
 
 STRIDES = (4, 8, 16, 32)
@@ -75,9 +75,8 @@ def _create(settings: BackboneSettings, *, pretrained: bool) -> Any:
 
 def normalise(images: Tensor) -> Tensor:
     """Scale (B, 3, H, W) pictures in [0, 1] by ImageNet's mean and deviation."""
-    mean, deviation = torch.tensor(
-        (IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD), device=images.device
-    ).view(2, 3, 1, 1)
+    statistics = constant((IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD), images.device)
+    mean, deviation = statistics.view(2, 3, 1, 1)
     return (images - mean) / deviation
 
 

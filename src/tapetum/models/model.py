@@ -13,6 +13,9 @@ from tapetum.core.classes import Category
 class Model(nn.Module):
     """Built from its settings and classes alone, with random weights and no download."""
 
+    has_fixed_shapes = False
+    """Whether, on a GPU, a batch's shapes alone decide what `forward` runs, so it replays."""
+
     def __init__(self, settings: Any, classes: Sequence[Category] = ()) -> None:
         super().__init__()
         self.settings = settings

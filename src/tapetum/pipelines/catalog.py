@@ -24,6 +24,7 @@ def catalog_config() -> dict[str, Any]:
     return yaml.safe_load(Path(__file__).with_name("catalog.yml").read_bytes())
 
 
+@cache
 def entry(name: str) -> Entry:
     return Entry(**_resolver().resolve_pattern(name))
 

@@ -21,6 +21,11 @@
   type: tapetum.pipelines.datasets.pack.Pack
   filepath: data/{profile}/datasets/{dataset}
 
+"{profile}.{dataset}.split":
+  type: tapetum.pipelines.datasets.files.JSONFile
+  filepath: reports/{profile}/splits/{dataset}.json
+  metadata: {git: true, persist: true}
+
 "{profile}.{dataset}.audit":
   type: tapetum.pipelines.datasets.files.JSONFile
   filepath: reports/{profile}/audits/{dataset}.json
@@ -57,6 +62,31 @@
 "{profile}.{model}.sheet":
   type: tapetum.pipelines.datasets.files.PictureFile
   filepath: reports/{profile}/samples/{model}.jpg
+  metadata: {plot: {}}
+
+"{profile}.{model}.textures":
+  type: tapetum.pipelines.datasets.files.PictureFile
+  filepath: reports/{profile}/figures/{model}_phase.jpg
+  metadata: {plot: {}}
+
+"{profile}.{model}.prototypes":
+  type: tapetum.pipelines.datasets.files.PictureFile
+  filepath: reports/{profile}/figures/{model}_prototypes.jpg
+  metadata: {plot: {}}
+
+"{profile}.{table}.markdown":
+  type: tapetum.pipelines.datasets.files.TextFile
+  filepath: reports/{profile}/tables/{table}.md
+  metadata: {git: true}
+
+"{profile}.{table}.csv":
+  type: tapetum.pipelines.datasets.files.TextFile
+  filepath: reports/{profile}/tables/{table}.csv
+  metadata: {git: true}
+
+"{profile}.{table}.chart":
+  type: tapetum.pipelines.datasets.files.PictureFile
+  filepath: reports/{profile}/figures/{table}.png
   metadata: {plot: {}}
 
 "{profile}.summary":

@@ -1,16 +1,16 @@
 """Write a profile's Kedro pipelines as DVC stages."""
 
 from collections.abc import Sequence
+from graphlib import CycleError
 from pathlib import Path
 from typing import Any
 
 import yaml
-from kedro.pipeline import Pipeline
-from kedro.pipeline.pipeline import CircularDependencyError
 
 from tapetum.core.errors import UserError
 from tapetum.core.files import write_text
 from tapetum.pipelines.catalog import entry
+from tapetum.pipelines.plan import Plan
 from tapetum.pipelines.stage import ALWAYS_RUN, Stage
 from tapetum.workflow.configuration import profile_names
 
@@ -25,8 +25,8 @@ def dvc_path(profile: str) -> Path:
 def sync(profile: str, stages: Sequence[Stage]) -> bool:
     """Bring a profile's dvc.yaml up to date, and say whether that changed it."""
     try:
-        Pipeline([stage.pipeline() for stage in stages])
-    except CircularDependencyError as error:
+        Plan.of(stages).leading_to([])
+    except CycleError as error:
         raise UserError(
             f"In conf/{profile}, a model needs a dataset that it darkens itself."
         ) from error
@@ -53,7 +53,7 @@ def _document(profile: str, stages: Sequence[Stage], root: str) -> dict[str, Any
             stage.name,
             stage.outputs,
             always_changed=stage.node in ALWAYS_RUN,
-            deps=[entry(name).filepath for name in sorted(stage.pipeline().inputs() - {resolved})],
+            deps=[entry(name).filepath for name in sorted(set(stage.inputs.values()))],
             params=[{entry(resolved).filepath: [stage.name]}],
         )
     outputs = {

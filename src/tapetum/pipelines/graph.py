@@ -1,6 +1,7 @@
 """The stages of a profile, and how they feed each other.
 
-fetch or generate → prepare → check, train → darken → audit, train → evaluate → report → publish
+fetch or generate → prepare → check, train → darken → audit, train → evaluate → table
+→ report → publish
 """
 
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
+from tapetum.data.public.catalogue import public_datasets
 from tapetum.data.settings import LABELS
 from tapetum.models.kinds import Kind
 from tapetum.pipelines.stage import Stage
@@ -15,13 +17,15 @@ from tapetum.workflow.profile import Profile
 
 
 def stages(name: str, profile: Profile) -> list[Stage]:
-    """Datasets come first, so that DVC meets any bad file before it trains anything."""
+    """Datasets come first: where a workspace has one profile, DVC keeps to this order."""
     graph = _Graph(name, profile)
     return [
         *(stage for dataset in profile.datasets for stage in graph.reading(dataset)),
         *graph.checking(),
         *(stage for dataset in profile.datasets for stage in graph.darkening(dataset)),
-        *(stage for model in profile.models for stage in graph.modelling(model)),
+        *(stage for model in profile.models for stage in graph.training(model)),
+        *(stage for model in profile.models for stage in graph.explaining(model)),
+        *(graph.table(table) for table in profile.tables),
         *graph.closing(),
     ]
 
@@ -44,14 +48,14 @@ class _Graph:
             settings = {"kind": dataset.kind, "generator": asdict(dataset.generate)}
         else:
             node, source = "fetch", "manifest"
-            settings = {"profile": self.name, "dataset": name}
+            settings = {"profile": self.name, "dataset": name, "public": dataset.public}
         yield self.stage(node, name, settings, outputs=[self.at(name, source)])
         yield self.stage(
             "prepare",
             name,
-            {"dataset": name, "reading": asdict(dataset.reading)},
+            {"dataset": name, "public": dataset.public, "reading": asdict(dataset.reading)},
             inputs={source: self.at(name, source)},
-            outputs=[self.at(name, "pack")],
+            outputs=[self.at(name, "pack"), self.at(name, "split")],
         )
 
     def checking(self) -> Iterator[Stage]:
@@ -88,41 +92,80 @@ class _Graph:
             outputs=[self.at(name, "audit"), self.at(name, "audit_sheet")],
         )
 
-    def modelling(self, name: str) -> Iterator[Stage]:
-        model, recipe = self.profile.models[name], self.profile.recipe(name)
+    def training(self, name: str) -> Iterator[Stage]:
+        model = self.profile.models[name]
         kinds: list[Kind] = [model.kind]
-        inputs = {f"datasets.{each}": self.at(each, "pack") for each in recipe.train_on}
-        if model.night:
-            inputs["night"] = self.at(model.night, "pack")
-        if model.enhancer:
-            inputs["enhancer"] = self.at(model.enhancer, "model")
-        outputs = [self.at(name, part) for part in ("model", "curve", "record")]
-        yield self.stage("train", name, asdict(recipe), inputs, outputs, kinds)
-        if model.score_on:
-            yield self.stage(
-                "evaluate",
-                name,
-                {"score_on": model.score_on, "stops": self.profile.stops},
-                inputs={"model": self.at(name, "model")}
-                | {f"datasets.{each}": self.at(each, "pack") for each in model.score_on},
-                outputs=[self.at(name, part) for part in ("scores", "darkness", "sheet")],
-                kinds=kinds,
-            )
+        for run, recipe in self.profile.runs(name).items():
+            inputs = {f"datasets.{each}": self.at(each, "pack") for each in recipe.train_on}
+            if model.night:
+                inputs["night"] = self.at(model.night, "pack")
+            if model.enhancer:
+                inputs["enhancer"] = self.at(model.enhancer, "model")
+            outputs = [self.at(run, part) for part in ("model", "curve", "record")]
+            yield self.stage("train", run, asdict(recipe), inputs, outputs, kinds)
+            if model.score_on:
+                scoring = {"score_on": model.score_on, "protocols": model.protocols}
+                yield self.stage(
+                    "evaluate",
+                    run,
+                    scoring | {"stops": self.profile.stops},
+                    inputs={"model": self.at(run, "model")}
+                    | {f"datasets.{each}": self.at(each, "pack") for each in model.score_on},
+                    outputs=[self.at(run, part) for part in ("scores", "darkness", "sheet")],
+                    kinds=kinds,
+                )
+
+    def explaining(self, name: str) -> Iterator[Stage]:
+        model = self.profile.models[name]
+        if model.explain:
+            inputs = {
+                "model": self.at(name, "model"),
+                "dataset": self.at(model.score_on[0], "pack"),
+            }
+            outputs = [self.at(name, "textures"), self.at(name, "prototypes")]
+            yield self.stage("explain", name, inputs=inputs, outputs=outputs, kinds=[model.kind])
+
+    def table(self, name: str) -> Stage:
+        table = self.profile.tables[name]
+        runs = {result.model: self.profile.run_names(result.model) for result in table.results}
+        publics = {
+            each.dataset: self.profile.datasets[each.dataset].public for each in table.results
+        }
+        derived = [each for each, p in publics.items() if p and public_datasets()[p].derived]
+        parts = ["markdown", "csv", *["chart"] * bool(table.chart)]
+        settings = {"table": asdict(table), "runs": runs, "derived": derived}
+        return self.stage(
+            "table", name, settings, self._scores(runs), [self.at(name, p) for p in parts]
+        )
 
     def closing(self) -> Iterator[Stage]:
-        scores, results = {}, {"summary": self.at("summary")}
+        models = self.profile.models
+        runs = {name: self.profile.run_names(name) for name in models if models[name].score_on}
+        tables = {f"tables.{name}": self.at(name, "markdown") for name in self.profile.tables}
+        inputs = self._scores(runs) | tables
+        yield self.stage("report", "", {"runs": runs}, inputs, [self.at("summary")])
+        settings = {
+            "workspace": self.profile.workspace,
+            "promotion": asdict(self.profile.promotion),
+        }
+        yield self.stage("publish", "", settings, {"summary": self.at("summary")} | self._results())
+
+    def _scores(self, runs: dict[str, list[str]]) -> dict[str, str]:
+        return {f"scores.{run}": self.at(run, "scores") for each in runs.values() for run in each}
+
+    def _results(self) -> dict[str, str]:
+        """All that goes into each training's MLflow run."""
+        results: dict[str, str] = {}
         for name, model in self.profile.models.items():
-            results |= {
-                f"models.{name}.{part}": self.at(name, part) for part in ("record", "curve")
-            }
-            if model.score_on:
-                scores[f"scores.{name}"] = results[f"models.{name}.scores"] = self.at(
-                    name, "scores"
-                )
-                results[f"models.{name}.sheets.{name}"] = self.at(name, "sheet")
+            for run in self.profile.run_names(name):
+                parts = ["record", "curve", *["scores"] * bool(model.score_on)]
+                results |= {f"models.{run}.{part}": self.at(run, part) for part in parts}
+                if model.score_on:
+                    results[f"models.{run}.sheets.samples"] = self.at(run, "sheet")
+            for part in ("textures", "prototypes") * model.explain:
+                results[f"models.{name}.sheets.{part}"] = self.at(name, part)
         for name, dataset in self.profile.datasets.items():
             if dataset.darkener:
                 results[f"models.{dataset.darkener}.audits.{name}"] = self.at(name, "audit")
                 results[f"models.{dataset.darkener}.sheets.{name}"] = self.at(name, "audit_sheet")
-        yield self.stage("report", inputs=scores, outputs=[self.at("summary")])
-        yield self.stage("publish", settings={"profile": self.name}, inputs=results)
+        return results

@@ -3,22 +3,20 @@
 DVC reruns a stage when its own section of the resolved file changes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from kedro.pipeline import Node, Pipeline
 
-from tapetum.core.classes import Category
 from tapetum.core.errors import UserError
 from tapetum.core.files import read_json, value_digest
-from tapetum.models.kinds import model_class
+from tapetum.models.backbone_settings import BackboneSettings
 from tapetum.pipelines.catalog import entry
 from tapetum.pipelines.dvc_file import dvc_path, sync
 from tapetum.pipelines.graph import stages
 from tapetum.pipelines.stage import Stage
 from tapetum.workflow.configuration import load_profile
-from tapetum.workflow.recipe import Recipe
 
 
 def resolve_pipeline(profile: str, overrides: str | None = None) -> Pipeline:
@@ -38,20 +36,32 @@ def resolve(profile: str, overrides: dict[str, Any] | None = None) -> dict[str, 
         raise UserError(
             f"The stages changed, and {dvc_path(profile)} is now up to date. Run again."
         )
-    _try_new_networks(profile, graph)
+    load_backbones(_new_backbones(profile, graph))
     return {stage.name: asdict(stage) | {"code": stage.code()} for stage in graph}
 
 
-def _try_new_networks(profile: str, graph: Sequence[Stage]) -> None:
-    """Only building a network shows a wrong backbone. That is slow, so do it just once."""
-    path = entry(f"{profile}.resolved").path
-    try:
-        tried = {value_digest(each["settings"].get("network")) for each in read_json(path).values()}
-    except (OSError, ValueError):  # the first run, or a merge conflict that is about to be replaced
-        tried = set()
-    for stage in graph:
-        if stage.node == "train" and value_digest(stage.settings["network"]) not in tried:
-            from tapetum.models.backbone import load_pretrained
+def backbones_of(settings: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    """The distinct backbones that stages with these settings train, by their digests."""
+    networks = [each["network"] for each in settings if "network" in each]
+    backbones = [each["backbone"] for each in networks if "backbone" in each]
+    backbones += [n["texture_encoder"] for n in networks if n.get("texture", "none") != "none"]
+    return {value_digest(backbone): backbone for backbone in backbones}
 
-            recipe = Recipe.from_dict(stage.settings)
-            load_pretrained(model_class(recipe.kind)(recipe.network, [Category(0, "any")]))
+
+def load_backbones(backbones: Iterable[Mapping[str, Any]]) -> None:
+    """Only building a backbone shows that it is wrong, or that its weights cannot be had."""
+    for settings in backbones:
+        from tapetum.models.backbone import Backbone, load_pretrained
+
+        load_pretrained(Backbone(BackboneSettings.from_dict(settings)))
+
+
+def _new_backbones(profile: str, graph: Sequence[Stage]) -> list[Any]:
+    """Building them is slow, so each is tried just once."""
+    try:
+        sections = read_json(entry(f"{profile}.resolved").path).values()
+    except (OSError, ValueError):  # the first run, or a merge conflict that is about to be replaced
+        sections = []
+    tried = backbones_of(section["settings"] for section in sections)
+    wanted = backbones_of(stage.settings for stage in graph)
+    return [settings for digest, settings in wanted.items() if digest not in tried]

@@ -1,26 +1,20 @@
 """All that a run needs to go on as if it had never stopped."""
 
 import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from tapetum.core.files import replacing
+from tapetum.core import ranks
+from tapetum.core.errors import UserError
+from tapetum.core.files import flush, replacing
 from tapetum.models.model import Model
+from tapetum.training.history import History
 
 LEAST_SECONDS = 30
 MOST_COST = 0.02  # the share of the time that saving may take
-
-Row = dict[str, float]
-
-
-@dataclass
-class History:
-    step: int = 0  # how many are done
-    curve: list[Row] = field(default_factory=list)  # mean losses, a row every few steps
-    recent: list[Row] = field(default_factory=list)  # each step's losses since the last row
 
 
 class Checkpoint:
@@ -38,19 +32,31 @@ class Checkpoint:
         for part, state in zip(self.parts, saved["parts"], strict=True):
             if state:  # a gradient scaler has none in runs that needed no scaling
                 part.load_state_dict(state)
+        memory = saved["memories"][ranks.rank() % len(saved["memories"])]
         for name, tensors in self.model.memory().items():
-            tensors[:] = saved["memory"][name]
+            tensors[:] = memory[name]
         return History(**saved["history"])
 
     def is_due(self) -> bool:
         return time.monotonic() >= self.due
 
     def save(self, history: History) -> None:
+        """All ranks call this, and the first writes."""
         started = time.monotonic()
-        parts = [part.state_dict() for part in self.parts]
-        with replacing(self.path) as draft:
-            torch.save(
-                {"parts": parts, "memory": self.model.memory(), "history": asdict(history)}, draft
-            )
+        memory = {name: [x.cpu() for x in each] for name, each in self.model.memory().items()}
+        state = {"memories": ranks.gather(memory), "history": asdict(history)}
+        if ranks.rank() == 0:
+            self._write(state | {"parts": [part.state_dict() for part in self.parts]})
+        ranks.largest(0)  # no rank leaves before it is written
         now = time.monotonic()
         self.due = now + max(LEAST_SECONDS, (now - started) / MOST_COST)
+
+    def _write(self, state: dict[str, Any]) -> None:
+        with replacing(self.path) as draft:
+            try:
+                torch.save(state, draft)
+            except RuntimeError as error:  # PyTorch's word for a failed write
+                raise UserError(
+                    f"Cannot write {self.path}. Free some disk space, and run again."
+                ) from error
+            flush(draft)

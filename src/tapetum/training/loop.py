@@ -5,47 +5,51 @@ with the weights of an unbroken one.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from statistics import fmean
-from typing import Any
 
 import torch
-from lightning.fabric import Fabric
-from lightning.fabric.plugins import MixedPrecision, Precision
-from torch.utils.data import DataLoader, Dataset
+from torch import Tensor
+from torch.utils.data import Dataset
 
-from tapetum.core.batch import Batch
-from tapetum.core.errors import UserError
+from tapetum.core import ranks
+from tapetum.core.batch import Batch, RawBatch
 from tapetum.core.hardware import Hardware
+from tapetum.core.interruption import Interrupted, deferring_signals
 from tapetum.core.progress import progress
 from tapetum.models.model import Model
-from tapetum.training.checkpoint import Checkpoint, History, Row
+from tapetum.training.checkpoint import Checkpoint
+from tapetum.training.fabric import make_fabric
+from tapetum.training.feeding import Feeder
+from tapetum.training.history import History, Row, diverged
 from tapetum.training.optimisation import make_optimizer, rate_factor
+from tapetum.training.replay import Replay
 from tapetum.training.settings import TrainingSettings
 
 CURVE_ROWS = 100
-
-
-class _Mixed(MixedPrecision):
-    def convert_input(self, data: Any) -> Any:
-        """Fabric would round the batch to 16 bits, and with it box corners and dark levels."""
-        return data
+MOST_UNREAD = 50  # steps whose losses have not been looked at
 
 
 class Trainer:
     def __init__(
-        self, model: Model, batches: Dataset[Batch], settings: TrainingSettings, hardware: Hardware
+        self,
+        model: Model,
+        batches: Dataset[RawBatch],
+        settings: TrainingSettings,
+        hardware: Hardware,
     ) -> None:
-        self.model, self.batches, self.settings, self.hardware = model, batches, settings, hardware
-        precision = Precision()
-        if hardware.dtype != torch.float32:
-            is_half = hardware.dtype == torch.float16
-            precision = _Mixed("16-mixed" if is_half else "bf16-mixed", hardware.device)
-        self.scaler = getattr(precision, "scaler", None) or torch.GradScaler(enabled=False)
-        self.fabric = Fabric(accelerator=hardware.device, devices=1, plugins=precision)
-        model.train().place(hardware.device)
+        self.model, self.settings = model.train().place(hardware.device), settings
+        self.feeder = Feeder(batches, settings.batch, hardware)
+        if hardware.device == "cuda" and not hardware.at_once:
+            self.feeder.split_to_fit(model)
+        self.fabric = make_fabric(hardware)
+        (self.feeder.parts,) = ranks.largest(self.feeder.parts)
+        scaler = getattr(self.fabric.strategy.precision, "scaler", None)
+        self.scaler = scaler or torch.GradScaler(enabled=False)
         self.forward, self.optimizer = self.fabric.setup(model, make_optimizer(model, settings))
+        self.trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
+        self.replays = hardware.device == "cuda" and model.has_fixed_shapes and ranks.count() == 1
+        self.learn = Replay(self._learn) if self.replays else self._learn
 
     def fit(self, checkpoint_path: Path, log: Callable[[list[Row]], None]) -> list[Row]:
         """Train to the last step, from the checkpoint if there is one, and return the curve.
@@ -54,57 +58,66 @@ class Trainer:
         """
         checkpoint = Checkpoint(checkpoint_path, self.model, self.optimizer, self.scaler)
         history, steps = checkpoint.restore(), self.settings.steps
-        loader = DataLoader(
-            self.batches,
-            batch_size=None,
-            sampler=range(history.step, steps),
-            num_workers=self.hardware.workers,
-            generator=torch.Generator(),
-        )
-        bar = progress(loader, "training", initial=history.step, total=steps, unit="step")
-        for batch in bar:
-            history.recent.append(self.step(history.step, batch))
-            history.step += 1
-            if history.step % math.ceil(steps / CURVE_ROWS) == 0 or history.step == steps:
-                self._add_row(history)
-                bar.set_postfix(loss=history.curve[-1]["loss"], refresh=False)
-                log(history.curve)
-            if checkpoint.is_due() or history.step == steps:
-                if not all(parameter.isfinite().all() for parameter in self.model.parameters()):
-                    raise _diverged("A weight", history.step)
-                checkpoint.save(history)
+        stream = self.feeder.stream(range(history.step, steps))
+        bar = progress(stream, "training", initial=history.step, total=steps, unit="step")
+        with deferring_signals() as asked, bar:
+            if ranks.rank() == 0:
+                print(self._setting(history.step), flush=True)
+            for parts in bar:
+                history.add(self.step(history.step, parts))
+                is_last = history.step == steps
+                stops, is_due = ranks.largest(asked.is_set(), checkpoint.is_due())
+                saves = stops or is_due or is_last
+                ends_row = history.step % math.ceil(steps / CURVE_ROWS) == 0 or is_last
+                if saves or ends_row or len(history.unread) == MOST_UNREAD:
+                    history.read()
+                if ends_row:
+                    rate = self.settings.rate * rate_factor(history.step - 1, self.settings)
+                    history.add_row(rate)
+                    bar.set_postfix(loss=history.curve[-1]["loss"], refresh=False)
+                if saves:
+                    self._save(checkpoint, history)
+                if stops:
+                    raise Interrupted(f"Stopped after step {history.step:,} of {steps:,}.")
+                if ends_row:
+                    log(history.curve)
         self.model.eval()
         return history.curve
 
-    def step(self, number: int, batch: Batch) -> Row:
-        """Take step `number`, counted from 0, and return its losses."""
-        torch.manual_seed(self.settings.seed * 1_000_003 + number)
+    def step(self, number: int, parts: Sequence[RawBatch]) -> dict[str, Tensor]:
+        """Take step `number`, counted from 0, on the parts of a batch, and return its losses."""
+        torch.manual_seed((self.settings.seed * 1_000_003 + number) * ranks.count() + ranks.rank())
         for group in self.optimizer.param_groups:
             group["lr"] = group["peak"] * rate_factor(number, self.settings)
-        losses = self.forward(self.fabric.to_device(batch))
-        terms = torch.stack(list(losses.values()))
-        self.fabric.backward(terms.sum())
-        values = dict(zip(losses, terms.tolist(), strict=True))
-        for name, value in values.items():
-            if not math.isfinite(value):
-                raise _diverged(f"The loss {name!r}", number + 1)
+        terms = []
+        for part in parts:
+            is_early = part is not parts[-1] and ranks.count() > 1
+            with self.fabric.no_backward_sync(self.forward, is_early):
+                losses = self.learn(part.to(self.fabric.device))
+            terms.append(torch.stack(list(losses.values())))
         if self.settings.clip:
             self.scaler.unscale_(self.optimizer.optimizer)
-            torch.nn.utils.clip_grad_norm_(
-                self.model.parameters(), self.settings.clip, foreach=True
-            )
+            torch.nn.utils.clip_grad_norm_(self.trained, self.settings.clip, foreach=True)
         self.optimizer.step()
-        self.optimizer.zero_grad()
-        return values
+        self.optimizer.zero_grad(set_to_none=not self.replays)
+        return dict(zip(losses, torch.stack(terms).mean(0), strict=True))
 
-    def _add_row(self, history: History) -> None:
-        means = {name: fmean(row[name] for row in history.recent) for name in history.recent[0]}
-        rate = self.settings.rate * rate_factor(history.step - 1, self.settings)
-        history.curve.append(
-            {"step": history.step, "loss": sum(means.values()), **means, "rate": rate}
+    def _setting(self, done: int) -> str:
+        hardware, parts = self.feeder.hardware, self.feeder.parts
+        return (
+            f"Training on {ranks.count()} × {hardware.device}"
+            f", in {str(hardware.dtype).removeprefix('torch.')}"
+            + f", each batch in {parts} parts" * (parts > 1)
+            + f", from step {done:,}" * bool(done)
+            + "."
         )
-        history.recent.clear()
 
+    def _learn(self, batch: Batch) -> dict[str, Tensor]:
+        losses = self.forward(batch)
+        self.fabric.backward(torch.stack(list(losses.values())).sum() / self.feeder.parts)
+        return {name: loss.detach() for name, loss in losses.items()}
 
-def _diverged(what: str, step: int) -> UserError:
-    return UserError(f"{what} is not finite at step {step}. Lower `training.rate`, or set `clip`.")
+    def _save(self, checkpoint: Checkpoint, history: History) -> None:
+        if not torch.stack([parameter.isfinite().all() for parameter in self.trained]).all():
+            raise diverged("A weight", history.step)
+        checkpoint.save(history)

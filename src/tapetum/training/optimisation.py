@@ -34,7 +34,7 @@ def make_optimizer(model: Model, settings: TrainingSettings) -> torch.optim.Opti
         for (peak, decay), parameters in members.items()
     ]
     if settings.optimizer == "sgd":
-        return torch.optim.SGD(groups, settings.rate, momentum=settings.betas[0])
+        return torch.optim.SGD(groups, settings.rate, momentum=settings.betas[0], fused=True)
     return torch.optim.AdamW(groups, settings.rate, settings.betas, fused=True)
 
 

@@ -25,11 +25,10 @@ def assemble(
     """A darkener takes its `night` photos, and HTC may take a trained `enhancer` to start from."""
     classes = shared_classes(datasets) if recipe.kind in LABELS else ()
     sources = [Source(datasets[name], weight) for name, weight in recipe.train_on.items()]
-    cropper = Cropper(recipe.augmentation, getattr(recipe.network, "scale", 1), fill=not classes)
+    cropper = Cropper(recipe.augmentation, recipe.network if classes else None)
     batches = Batches(
         sources,
         cropper,
-        recipe.training.batch,
         recipe.training.seed,
         night=Source(night) if night else None,
         histograms=recipe.kind == "enhancer",

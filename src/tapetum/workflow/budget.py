@@ -76,12 +76,12 @@ def _time_step(trainer: Trainer, datasets: list[Dataset], seconds: float) -> flo
     times: list[float] = []
     while len(times) < 4 or sum(times[2:]) < seconds:
         if stays:
-            trainer.batches[len(times)]
+            trainer.feeder.load(len(times))
         started = time.perf_counter()
-        batch = trainer.batches[len(times)]
+        batch = trainer.feeder.load(len(times))
         loading = time.perf_counter() - started
-        trainer.step(len(times), batch)
-        both, workers = time.perf_counter() - started, trainer.hardware.workers
+        float(sum(trainer.step(len(times), batch).values()))  # which waits for the device
+        both, workers = time.perf_counter() - started, trainer.feeder.hardware.workers
         times.append(max(both - loading, loading / workers) if workers else both)
     return fmean(times[len(times) // 2 :])
 

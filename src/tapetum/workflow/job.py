@@ -1,59 +1,54 @@
 """One training of one model, however often it is interrupted and resumed."""
 
-import shutil
+import os
 import sys
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
-from tapetum.core.errors import UserError
+from tapetum.core import ranks
+from tapetum.core.errors import without_logins
 from tapetum.core.files import write_text
-from tapetum.workflow.tracking import Run
+from tapetum.core.interruption import Interrupted
+from tapetum.workflow.store import is_server
+from tapetum.workflow.tracking import Curve, Run
 
-SCRATCH = Path("data/.scratch")
 SECONDS_BETWEEN_LOGS = 10
-
-Curve = Sequence[Mapping[str, float]]
 
 
 class Job:
-    """Works in a scratch folder whose `key` stands for its settings, code and inputs."""
-
-    def __init__(self, profile: str, key: str, description: Mapping[str, Any]) -> None:
-        self.profile, self.key, self.description = profile, key, description
-        self.folder = SCRATCH / key
-        self.checkpoint = self.folder / "checkpoint.pt"
-        self._is_tracked, self._log_after = True, 0.0
+    def __init__(self, profile: str, folder: Path, description: Mapping[str, Any]) -> None:
+        """`folder` belongs to this choice of settings, code and inputs."""
+        self.profile, self.folder, self.description = profile, folder, description
+        self.checkpoint = folder / "checkpoint.pt"
+        # SQLite is not safe to write from several nodes, so their runs are left to `publish`.
+        is_safe = is_server() or "SLURM_JOB_ID" not in os.environ
+        self._is_tracked, self._log_after = is_safe and ranks.rank() == 0, 0.0
 
     @cached_property
     def record(self) -> dict[str, Any]:
         """What `publish` needs to find this training's run, or to make it anew."""
-        file = self.folder / "id"
+        file = self.folder / f"id-{ranks.rank()}"
         if not file.exists():
             write_text(file, uuid.uuid4().hex)
-        return {"id": file.read_text(), "key": self.key, **self.description}
+        return {"id": file.read_text(), **self.description}
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        self.folder.mkdir(parents=True, exist_ok=True)
+        self._track(lambda run: run.client.update_run(run.id, "RUNNING"))
+        status = "FAILED"
         try:
-            lock = FileLock(self.folder / "lock").acquire(blocking=False)
-        except Timeout:
-            raise UserError(f"Another process is training this model, in {self.folder}.") from None
-        with lock:
-            self._track(lambda run: run.client.update_run(run.id, "RUNNING"))
-            status = "FAILED"
-            try:
-                yield
-                status = "FINISHED"
-            finally:
-                self._track(lambda run: run.client.set_terminated(run.id, status))
+            yield
+            status = "FINISHED"
+        except Interrupted:
+            status = "KILLED"
+            raise
+        finally:
+            self._track(lambda run: run.client.set_terminated(run.id, status))
 
     def log(self, curve: Curve) -> None:
         """Show the curve in MLflow while it grows. `publish` adds whatever is left."""
@@ -71,12 +66,5 @@ class Job:
                 action(self._run)
         except Exception as error:  # no fault of the tracking store may cost a training run
             self._is_tracked = False
-            print(
-                f"Training goes on without MLflow; `publish` will catch up. {error}",
-                file=sys.stderr,
-            )
-
-
-def prune(key: str) -> None:
-    """Delete the scratch folder of a training whose outputs are in place."""
-    shutil.rmtree(SCRATCH / key, ignore_errors=True)
+            notice = "Training goes on without MLflow; `publish` will catch up."
+            print(notice, without_logins(error), file=sys.stderr)

@@ -1,6 +1,6 @@
 """A profile: the datasets and models that conf/<profile>/parameters.yml names."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,6 +9,7 @@ import yaml
 from pydantic import Field
 
 from tapetum.core.settings import Settings, bounded, non_negative
+from tapetum.data.public.catalogue import public_datasets
 from tapetum.data.settings import (
     LABELS,
     MOST_STOPS,
@@ -17,9 +18,11 @@ from tapetum.data.settings import (
     GeneratorSettings,
     ReadingSettings,
 )
+from tapetum.evaluation.protocols import ProtocolName
 from tapetum.models.kinds import Kind, settings_class
 from tapetum.training.settings import TrainingSettings
 from tapetum.workflow.recipe import Recipe
+from tapetum.workflow.tables.settings import TableEntry
 from tapetum.workflow.validation import SettingError, merge, validate
 
 NAME = "^[a-z][a-z0-9_]*$"  # names become parts of paths, commands and catalog entries
@@ -30,9 +33,10 @@ Stops = Annotated[tuple[Annotated[float, Field(ge=0, le=MOST_STOPS)], ...], Fiel
 
 @dataclass(frozen=True)
 class DatasetEntry(Settings):
-    """The user's files (conf/local/sources.yml says where), generated scenes, or a dark copy."""
+    """The user's files, a public dataset, generated scenes, or a dark copy of any of them."""
 
     kind: DatasetKind
+    public: str | None = None  # a name in data/public/catalogue.yml
     ignore: int | None = None
     hold_out: float = bounded(ReadingSettings.hold_out, ge=0, lt=1)
     generate: GeneratorSettings | None = None
@@ -44,6 +48,8 @@ class DatasetEntry(Settings):
             raise ValueError("`darken` and `darkener` go together")
         if self.generate and (self.darken or self.kind == "pairs"):
             raise ValueError("neither dark copies nor pairs can be generated")
+        if self.public and (self.generate or self.darken):
+            raise ValueError("a `public` dataset is neither generated nor a dark copy")
 
     @property
     def reading(self) -> ReadingSettings:
@@ -57,6 +63,9 @@ class ModelEntry(Settings):
     night: str | None = None  # the photos whose look a darkener learns
     enhancer: str | None = None  # the trained enhancer that HTC starts from
     score_on: tuple[str, ...] = ()  # the first at each darkness level, and the others as they are
+    protocols: tuple[ProtocolName, ...] = ()  # of AP; by default, the cap fits the fullest picture
+    explain: bool = False  # draw a NightFormer's phase picture and prototypes
+    seeds: tuple[Annotated[int, Field(ge=0)], ...] = ()  # a training for each
     size: Size | None = None
     network: dict[str, Any] = field(default_factory=dict)  # these three change the size's settings
     augmentation: dict[str, Any] = field(default_factory=dict)
@@ -71,6 +80,18 @@ class ModelEntry(Settings):
             raise ValueError("only an htc takes an `enhancer`")
         if self.score_on and self.kind == "cyclegan":
             raise ValueError("a cyclegan is audited, not scored, so remove `score_on`")
+        if self.protocols and self.kind != "htc":
+            raise ValueError("only an htc has `protocols`")
+        if self.explain and not (self.kind == "nightformer" and self.score_on):
+            raise ValueError("`explain` needs a nightformer with a dataset to `score_on`")
+        if len(set(self.seeds)) < len(self.seeds) or (self.seeds and "seed" in self.training):
+            raise ValueError("`seeds` must differ, and take the place of `training.seed`")
+
+
+@dataclass(frozen=True)
+class Promotion(Settings):
+    margin: float = non_negative(0.01)  # the share by which a model must beat the champion's score
+    night: str = "night_val"  # real night pictures, which decide for models that are scored on them
 
 
 @dataclass(frozen=True)
@@ -80,10 +101,14 @@ class Profile(Settings):
     size: Size = "small"
     seed: int = non_negative(0)
     stops: Stops = (0, 2, 4, 6, 8)
+    tables: dict[Name, TableEntry] = field(default_factory=dict)
+    workspace: Annotated[str, Field(pattern="^[A-Za-z0-9_.-]+$")] | None = None  # in models' names
+    promotion: Promotion = Promotion()
 
     def __post_init__(self) -> None:
         originals = {name: dataset for name, dataset in self.datasets.items() if not dataset.darken}
         for name, dataset in self.datasets.items():
+            _refer(f"datasets.{name}.public", dataset.public, public_datasets(), dataset.kind)
             _refer(f"datasets.{name}.darken", dataset.darken, originals, dataset.kind)
             _refer(f"datasets.{name}.darkener", dataset.darkener, self.models, "cyclegan")
         for name, model in self.models.items():
@@ -94,6 +119,36 @@ class Profile(Settings):
                 _refer(f"models.{name}.score_on", dataset_name, self.datasets, labels)
             _refer(f"models.{name}.night", model.night, self.datasets, None)
             _refer(f"models.{name}.enhancer", model.enhancer, self.models, "enhancer")
+            if taken := set(self.run_names(name)[1:]) & set(self.models):
+                raise SettingError(f"`models.{min(taken)}` has the name of a seed of `{name}`.")
+        for name, table in self.tables.items():
+            self._check_table(f"tables.{name}", table)
+
+    def _check_table(self, setting: str, table: TableEntry) -> None:
+        for result in table.results:
+            _refer(f"{setting}.results.model", result.model, self.models, None)
+            model = self.models[result.model]
+            if result.dataset not in model.score_on:
+                raise SettingError(
+                    f"`{setting}` needs `{result.dataset}` in `{result.model}.score_on`."
+                )
+            used = [
+                self.datasets[self.original(each)] for each in (result.dataset, *model.train_on)
+            ]
+            if table.published and not all(dataset.public for dataset in used):
+                raise SettingError(f"`{setting}.published` needs results on public datasets alone.")
+
+    def run_names(self, name: str) -> list[str]:
+        """A model's trainings. The first has its name, so that more seeds do not retrain it."""
+        return [name, *(f"{name}_seed{seed}" for seed in self.models[name].seeds[1:])]
+
+    def runs(self, name: str) -> dict[str, Recipe]:
+        recipe = self.recipe(name)
+        seeds = self.models[name].seeds or [recipe.training.seed]
+        return {
+            run: replace(recipe, training=replace(recipe.training, seed=seed))
+            for run, seed in zip(self.run_names(name), seeds, strict=True)
+        }
 
     def original(self, name: str) -> str:
         """The dataset whose labels this one has: itself, unless it is a dark copy."""

@@ -75,6 +75,8 @@ htc:
     augmentation: {<<: *overhead, crop: [224, 224]}
     training: {steps: 6000, batch: 4, rate: 1.0e-3, warmup: 0.05, weight_decay: 0.05, clip: 10}
   base:
+    network:
+      backbone: {name: resnet50.tv_in1k}  # whose features keep their scale under frozen norms
     augmentation: {crop: [800, 800], zoom: [0.5, 1.5], camera: 0.5}
     training:
       optimizer: sgd

@@ -1,50 +1,49 @@
-"""Users' datasets, which DVC neither owns nor watches. Stages depend on their manifests."""
+"""Datasets as they lie, which DVC neither owns nor watches. Stages depend on their manifests."""
 
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from tapetum.core.errors import UserError
 from tapetum.core.files import file_digest, read_json, write_json
-from tapetum.data.folders import PICTURE_SUFFIXES, dataset_root, files_under
+from tapetum.data.folders import DATASET_SUFFIXES, dataset_root, files_under
+from tapetum.data.public.catalogue import Files, public_datasets
+from tapetum.workflow.downloads import obtain
+from tapetum.workflow.local import SOURCES, own_copies
 
-SOURCES = Path("conf/local/sources.yml")
 DIGESTS = Path("data/.digests")
-SUFFIXES = PICTURE_SUFFIXES | {".json", ".txt"}
-
-
-def is_listed(name: str) -> bool:
-    return name in _sources()
 
 
 def source_of(name: str) -> Path:
-    if not is_listed(name):
+    paths = own_copies(name)
+    if len(paths) != 1:
         raise UserError(f"Say where the dataset is: add the line `{name}: PATH` to {SOURCES}.")
-    path = Path(str(_sources()[name])).expanduser()
-    if not path.exists():
-        raise UserError(f"{path}, the dataset `{name}`, does not exist. Correct it in {SOURCES}.")
-    return path
+    return paths[0]
 
 
-def manifest(name: str) -> dict[str, Any]:
-    """Every file's relative name and content hash. Hashes are remembered by size and time."""
-    path, memo = source_of(name), DIGESTS / f"{name}.json"
+def public_files(public: str) -> Files:
+    return obtain(public_datasets()[public].source)
+
+
+def manifest(name: str, public: str | None = None) -> dict[str, Any]:
+    """Every file's relative name and content hash."""
+    if public:
+        return {"files": _digests(public_datasets()[public].source, public_files(public))}
+    path = source_of(name)
     root = dataset_root(path)
+    files = {f.relative_to(root).as_posix(): f for f in files_under(root, DATASET_SUFFIXES)}
+    given = path.absolute().relative_to(root.absolute()).as_posix()
+    return {"given": given, "files": _digests(name, files)}
+
+
+def _digests(name: str, files: Files) -> dict[str, str]:
+    """Hashes are remembered by size and time."""
+    memo = DIGESTS / f"{name}.json"
     known = read_json(memo) if memo.exists() else {}
-    digests, files = {}, {}
-    for file in files_under(root, SUFFIXES):
+    remembered, digests = {}, {}
+    for relative, file in files.items():
         stat = file.stat()
         key = f"{file.absolute()} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
-        digests[key] = files[file.relative_to(root).as_posix()] = known.get(key) or file_digest(
-            file
-        )
-    write_json(memo, digests, indent=None)
-    return {"given": path.absolute().relative_to(root.absolute()).as_posix(), "files": files}
-
-
-def _sources() -> dict[str, Any]:
-    try:
-        return dict(yaml.safe_load(SOURCES.read_bytes()) or {}) if SOURCES.exists() else {}
-    except (yaml.YAMLError, TypeError, ValueError) as error:
-        raise UserError(f"Each line of {SOURCES} must be `name: path`. {error}") from error
+        remembered[key] = digests[relative] = known.get(key) or file_digest(file)
+    if remembered != known:
+        write_json(memo, remembered, indent=None)
+    return digests

@@ -9,6 +9,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from mlflow import MlflowClient
+from tapetum.core.errors import UserError
+from tapetum.core.files import replacing
 
 FOLDER = Path("mlflow")
 DATABASE = FOLDER / "mlflow.db"
@@ -18,30 +20,74 @@ def local_uri() -> str:
     return f"sqlite:///{DATABASE.absolute().as_posix()}"
 
 
+def is_server() -> bool:
+    return not _uri().startswith("sqlite:")
+
+
+def existing_store() -> MlflowClient:
+    if _uri() == local_uri() and not DATABASE.exists():
+        raise UserError(
+            "No model is registered here. Go to a workspace, or set MLFLOW_TRACKING_URI."
+        )
+    return _client()
+
+
 def open_store(profile: str) -> tuple[MlflowClient, str]:
     """A client, and the id of the profile's experiment, which is made if need be."""
-    logging.getLogger("mlflow").setLevel(logging.WARNING)
-    logging.getLogger("alembic").setLevel(logging.WARNING)
-    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")  # the default waits minutes
-    uri = os.environ.get("MLFLOW_TRACKING_URI") or local_uri()
     name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or f"tapetum-{profile}"
-    artifacts = None if uri.startswith("http") else (FOLDER / "artifacts").absolute().as_uri()
     FOLDER.mkdir(exist_ok=True)
     with FileLock(FOLDER / "store.lock"):  # the first use of a SQLite store races
-        client = MlflowClient(uri)
+        client = _client()
         experiment = client.get_experiment_by_name(name)
         if experiment is None:
+            artifacts = None if _uri().startswith("http") else _artifacts()
             tags = {"mlflow.experimentKind": "custom_model_development"}
             return client, client.create_experiment(name, artifacts, tags)
         if experiment.lifecycle_stage == "deleted":
             client.restore_experiment(experiment.experiment_id)
-        if artifacts and uri == local_uri() and experiment.artifact_location != artifacts:
-            _follow_move(experiment.artifact_location, artifacts)
         return client, experiment.experiment_id
 
 
-def _follow_move(old: str, new: str) -> None:
+def _uri() -> str:
+    return os.environ.get("MLFLOW_TRACKING_URI") or local_uri()
+
+
+def _artifacts() -> str:
+    return (FOLDER / "artifacts").absolute().as_uri()
+
+
+def _client() -> MlflowClient:
+    for name in ("mlflow", "alembic", "urllib3"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")  # the default waits minutes
+    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+    if _uri() == local_uri():
+        if not DATABASE.exists():
+            _create()
+        _follow_move()
+    return MlflowClient(_uri(), _uri())
+
+
+def _create() -> None:
+    """MLflow cannot open a database whose making was cut short, so it is made as a draft."""
+    with replacing(DATABASE) as draft:
+        client = MlflowClient(f"sqlite:///{draft.absolute().as_posix()}")
+        client.search_experiments()
+        client._tracking_client.store.engine.dispose()
+
+
+def _follow_move() -> None:
     """MLflow stores absolute paths, and has no call to change them when a workspace is moved."""
+    places = {
+        "experiments": ["artifact_location"],
+        "runs": ["artifact_uri"],
+        "model_versions": ["source", "storage_location"],
+    }
+    query = "SELECT artifact_location FROM experiments WHERE artifact_location LIKE ?"
     with closing(sqlite3.connect(DATABASE)) as database, database:
-        for table, column in {"experiments": "artifact_location", "runs": "artifact_uri"}.items():
-            database.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", (old, new))
+        for (old,) in set(database.execute(query, [f"file:%/{FOLDER}/artifacts"])) - {
+            (_artifacts(),)
+        }:
+            for table, columns in places.items():
+                changes = ", ".join(f"{name} = replace({name}, :old, :new)" for name in columns)
+                database.execute(f"UPDATE {table} SET {changes}", {"old": old, "new": _artifacts()})

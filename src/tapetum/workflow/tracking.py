@@ -11,6 +11,8 @@ from tapetum.workflow.store import open_store
 
 ID_TAG, PUBLISHED_TAG = "tapetum.id", "tapetum.published"
 
+Curve = Sequence[Mapping[str, float]]
+
 
 class Run:
     def __init__(self, profile: str, record: Mapping[str, Any]) -> None:
@@ -23,14 +25,14 @@ class Run:
             tags = {ID_TAG: record["id"], "model": record["model"], "kind": record["kind"]}
             name = f"{record['model']}-{record['id'][:6]}"
             run = self.client.create_run(experiment, tags=tags, run_name=name)
-        self.id, self.published = run.info.run_id, run.data.tags.get(PUBLISHED_TAG)
+        self.id, self.published = run.info.run_id, run.data.tags.get(PUBLISHED_TAG, "")
         self.is_deleted = run.info.lifecycle_stage == "deleted"
         self.is_finished = run.info.status == "FINISHED"
         if not run.data.params and not self.is_deleted:
             parameters = [Param(key, str(value)) for key, value in _flat(record["parameters"])]
             self.client.log_batch(self.id, params=parameters)
 
-    def log_curve(self, curve: Sequence[Mapping[str, float]]) -> None:
+    def log_curve(self, curve: Curve) -> None:
         last = max(
             (m.step for m in self.client.get_metric_history(self.id, "train/loss")), default=0
         )

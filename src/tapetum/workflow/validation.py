@@ -1,8 +1,9 @@
 """Turn YAML values into settings, or into one message that names the wrong one."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -14,7 +15,7 @@ class SettingError(Exception):
 
 
 def validate(kind: type[T], values: Any, *where: str) -> T:
-    adapter = TypeAdapter(kind)
+    adapter = _adapter(cast(Hashable, kind))
     try:
         return adapter.validate_python(values)
     except ValidationError as error:
@@ -30,6 +31,11 @@ def validate(kind: type[T], values: Any, *where: str) -> T:
         if first["type"] == "value_error":
             raise SettingError(f"in `{name}`, {first['ctx']['error']}.") from None
         raise SettingError(f"`{name}` is {first['input']!r}. {first['msg']}.") from None
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
 
 
 def _names(schema: dict[str, Any]) -> set[str]:

@@ -1,9 +1,11 @@
 """Write a workspace: a git and DVC repository in which `dvc repro` does the rest."""
 
+import re
+import secrets
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,7 @@ import yaml
 
 from tapetum.core.errors import UserError
 from tapetum.core.files import write_text
-from tapetum.workflow.sources import SOURCES
+from tapetum.workflow.local import SOURCES
 
 PROFILE = "default"
 PARAMETERS_HEADER = f"""\
@@ -20,6 +22,7 @@ PARAMETERS_HEADER = f"""\
 # `symmetry: square` turns pictures, as suits overhead views. For upright ones, use `mirror`.
 """
 GITIGNORE = ".draft-*\n/conf/local/\n/data/\n/dvc_plots/\n/mlflow/\n/reports/**/*.jpg\n"
+GITIGNORE += "/reports/**/*.png\n"
 KEDRO_PROJECT = """\
 [tool.kedro]
 package_name = "tapetum"
@@ -28,6 +31,10 @@ kedro_init_version = "1.7.0"
 source_dir = "."
 """
 DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n"
+
+
+def plain_name(folder: Path) -> str:
+    return re.sub("[^A-Za-z0-9_.]+", "-", folder.resolve().name).strip("-") or "workspace"
 
 
 def check_free(folder: Path) -> None:
@@ -40,7 +47,8 @@ def check_free(folder: Path) -> None:
 def write_workspace(
     folder: Path, parameters: Mapping[str, Any], sources: Mapping[str, Path]
 ) -> None:
-    text = yaml.safe_dump(dict(parameters), sort_keys=False)
+    name = f"{plain_name(folder)}-{secrets.token_hex(2)}"  # so that teams' models do not collide
+    text = yaml.safe_dump({"workspace": name, **parameters}, sort_keys=False)
     write_text(folder / "conf" / PROFILE / "parameters.yml", PARAMETERS_HEADER + text)
     paths = {name: str(path.resolve()) for name, path in sources.items()}
     write_text(folder / SOURCES, yaml.safe_dump(paths, allow_unicode=True))
@@ -51,23 +59,18 @@ def write_workspace(
     write_text(folder / ".dvc" / "config", DVC_CONFIG)
 
 
-def commit(folder: Path) -> None:
-    """DVC's diffs and experiments need a first commit, and git may not know the user yet."""
-    _run(folder, "git", "add", "--all")
-    identity = ["-c", "user.name=Tapetum", "-c", "user.email=tapetum@localhost"]
-    _run(
-        folder,
-        "git",
-        *identity,
-        "commit",
-        "--no-gpg-sign",
-        "--no-verify",
-        "-m",
-        "Start a workspace",
-    )
+def commit(folder: Path, message: str, paths: Sequence[Path] = (Path(),)) -> None:
+    """Commit any changes below `paths`, and nothing else. Git may not know the user yet."""
+    names = [str(path) for path in paths]
+    _run(folder, "git", "add", "--all", "--", *names)
+    if _run(folder, "git", "diff", "--cached", "--name-only", "--", *names):
+        identity = ["-c", "user.name=Tapetum", "-c", "user.email=tapetum@localhost"]
+        options = ["--no-gpg-sign", "--no-verify", "-m", message]
+        _run(folder, "git", *identity, "commit", *options, "--", *names)
 
 
-def _run(folder: Path, *command: str) -> None:
+def _run(folder: Path, *command: str) -> str:
     result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     if result.returncode:
         raise UserError(f"`{' '.join(command)}` failed in {folder}: {result.stderr.strip()}")
+    return result.stdout

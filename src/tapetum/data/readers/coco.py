@@ -24,8 +24,15 @@ Document = dict[str, Any]
 
 def read_coco(path: Path) -> Dataset:
     root = dataset_root(path)
-    documents = _documents(path)
-    splits = {file: split_of(file.absolute().relative_to(root.absolute())) for file in documents}
+    files = files_under(path, {".json"}) if path.is_dir() else [path]
+    relative = {file: file.absolute().relative_to(root.absolute()) for file in files}
+    return read_coco_files(path, relative, files_under(root))
+
+
+def read_coco_files(name: object, files: dict[Path, Path], picture_files: list[Path]) -> Dataset:
+    """`files` gives each JSON file's path within the dataset, which may name its split."""
+    documents = _documents(name, list(files))
+    splits = {file: split_of(files[file]) for file in documents}
     role_of = roles(list(splits.values()))
     notes = [
         f"{file.name} is neither trained on nor scored."
@@ -39,7 +46,7 @@ def read_coco(path: Path) -> Dataset:
             "path, or keep one with `train` in its name and one with `val`."
         )
     pictures = defaultdict(list)
-    for picture in files_under(root):
+    for picture in picture_files:
         pictures[picture.name.lower()].append(picture)
 
     classes: list[Category] = []
@@ -67,16 +74,16 @@ def _blaming(file: Path) -> Iterator[None]:
         raise UserError(f"{file} is not valid COCO JSON: {cause}. Export it again.") from error
 
 
-def _documents(path: Path) -> dict[Path, Document]:
+def _documents(name: object, files: list[Path]) -> dict[Path, Document]:
     documents = {}
-    for file in files_under(path, {".json"}) if path.is_dir() else [path]:
+    for file in files:
         with _blaming(file):
             document = read_json(file)
         if isinstance(document, dict) and {"images", "annotations", "categories"} <= set(document):
             documents[file] = document
     if not documents:
         raise UserError(
-            f"{path} has no COCO labels. Give a JSON file with `images`, `annotations` and "
+            f"{name} has no COCO labels. Give a JSON file with `images`, `annotations` and "
             "`categories`, or a folder that holds one."
         )
     # `tapetum predict` may have written beside the labels.
@@ -134,7 +141,10 @@ def _samples(
                 continue
             crowd = has_crowds and bool(annotation.get("iscrowd"))
             box = _box(annotation.get("bbox")) or mask.bounds
-            instances.append(Instance(labels[annotation["category_id"]], mask, box, crowd))
+            area = float(annotation.get("area") or 0)
+            stated_area = area if 0 < area < np.inf and area != mask.area else None
+            label = labels[annotation["category_id"]]
+            instances.append(Instance(label, mask, box, crowd, area=stated_area))
         name = "/".join(part for part in _parts(image["file_name"]) if part != "..")
         samples.append(Sample(name, Stored(path), size, tuple(instances)))
     if shapeless:

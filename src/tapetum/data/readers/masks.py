@@ -3,14 +3,12 @@
 from collections.abc import Collection
 from pathlib import Path
 
-import numpy as np
-
 from tapetum.core.classes import Category
 from tapetum.core.errors import UserError, some
 from tapetum.data.dataset import Dataset, Sample
 from tapetum.data.folders import dataset_root, files_under, split_of
 from tapetum.data.pictures import Stored
-from tapetum.data.readers.inspection import inspect, measure
+from tapetum.data.readers.inspection import inspect, measure, size_and_values
 from tapetum.data.readers.splits import roles
 
 PICTURE_FOLDERS = {"image", "images", "img", "imgs"}
@@ -41,7 +39,7 @@ def read_masks(path: Path, ignore: int | None) -> Dataset:
     ]
 
     sizes = measure([pictures[key] for key in keys])
-    contents = inspect([masks[key] for key in keys], _size_and_values)
+    contents = inspect([masks[key] for key in keys], size_and_values)
     samples: dict[str, list[Sample]] = {"train": [], "val": []}
     first_seen: dict[int, Path] = {}
     for key, size, (mask_size, values) in zip(keys, sizes, contents, strict=True):
@@ -73,11 +71,6 @@ def _keyed(root: Path, files: list[Path], folders: Collection[str]) -> dict[Path
             if twin != file:
                 raise UserError(f"{file} and {twin} share a name. Rename or remove one.")
     return keyed
-
-
-def _size_and_values(mask: Stored) -> tuple[tuple[int, int], list[int]]:
-    values = mask.values()
-    return values.shape, np.bincount(values.ravel()).nonzero()[0].tolist()
 
 
 def _classes(

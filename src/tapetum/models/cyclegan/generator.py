@@ -5,6 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
+from tapetum.core.ranks import average
 from tapetum.models.cyclegan.layers import InstanceNorm, centred, initialise
 
 Norm = Callable[[int], nn.Module]
@@ -79,7 +80,7 @@ class GainGenerator(nn.Module):
 
     def meter(self, source: Tensor, target: Tensor) -> None:
         """Count a batch of each domain, in [0, 1], towards the exposure."""
-        self.levels += torch.stack([source.mean(), target.mean()])
+        self.levels += average(torch.stack([source.mean(), target.mean()]))
 
     def forward(self, images: Tensor) -> Tensor:
         correction = self.max_correction ** self.network(images).float().tanh()

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from tapetum.core.batch import Batch
 from tapetum.core.classes import Category
+from tapetum.core.ranks import per
 from tapetum.models.enhancer.equalisation import equalised_maximum
 from tapetum.models.enhancer.network import Decomposer
 from tapetum.models.enhancer.settings import EnhancerSettings
@@ -21,6 +22,7 @@ EDGE_SHARPNESS = 10  # how quickly an edge in the reflectance frees the illumina
 
 class Enhancer(Model):
     settings: EnhancerSettings
+    has_fixed_shapes = True
 
     def __init__(self, settings: EnhancerSettings, classes: Sequence[Category] = ()) -> None:
         super().__init__(settings, classes)
@@ -67,4 +69,4 @@ class Enhancer(Model):
 
 def _mean(values: Tensor, valid: Tensor) -> Tensor:
     """Average (B, C, H, W) values where a (B, 1, H, W) mask is true; 0 if it is nowhere true."""
-    return (values * valid).sum() / (values.shape[1] * valid.sum()).clamp(min=1)
+    return per((values * valid).sum(), values.shape[1] * valid.sum())

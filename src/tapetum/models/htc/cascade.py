@@ -9,42 +9,27 @@ from torch.nn import functional as F
 from torchvision.ops import batched_nms
 
 from tapetum.core.batch import Objects
-from tapetum.core.boxes import clip, decode, encode, has_area
+from tapetum.core.boxes import clip, decode, has_area, iou
 from tapetum.core.detections import Detections
-from tapetum.models.htc.fpn import STRIDES
+from tapetum.core.ranks import per
+from tapetum.core.tensors import constant, rows_to_compute
 from tapetum.models.htc.heads import BOX_SIDE, MASK_SIDE, BoxHead, MaskHead
-from tapetum.models.htc.roi_align import RoIAlign
+from tapetum.models.htc.regions import Regions, Rois
 from tapetum.models.htc.settings import HTCSettings
-from tapetum.models.htc.targets import assign, mask_targets, sample
+from tapetum.models.htc.targets import IGNORED, NEGATIVE, assign, box_loss, mask_targets, sample
 
 IOUS = (0.5, 0.6, 0.7)
 LOSS_WEIGHTS = (1, 0.5, 0.25)
 DELTA_STDS = ((0.1, 0.1, 0.2, 0.2), (0.05, 0.05, 0.1, 0.1), (0.033, 0.033, 0.067, 0.067))
 MASKS_AT_ONCE = 128
 
-Sizes = list[tuple[int, int]]
-
-
-class Regions:
-    """The features of boxes: the pyramid's, plus the semantic embedding's if there is one."""
-
-    def __init__(self, pyramid: list[Tensor], embedding: Tensor | None) -> None:
-        self.pyramid = RoIAlign(pyramid[:4], STRIDES[:4])
-        self.semantic = None if embedding is None else RoIAlign([embedding], [8])
-
-    def __call__(self, boxes: list[Tensor], side: int) -> Tensor:
-        features = self.pyramid(boxes, side)
-        if self.semantic is None:
-            return features
-        return features + self.semantic(boxes, side, pool=MASK_SIDE // side)
-
 
 class Candidates(NamedTuple):
-    """One picture's sampled boxes, positives first."""
+    """Each picture's sampled boxes."""
 
-    boxes: Tensor  # (S, 4)
-    owners: Tensor  # (P,)
-    proposed: Tensor  # (S,) bool: false for the true boxes that joined in
+    boxes: Tensor  # (B, S, 4), empty where candidates ran out
+    owners: Tensor  # (B, S)
+    proposed: Tensor  # (B, S) bool: false for the true boxes that joined in
 
 
 class Cascade(nn.Module):
@@ -57,49 +42,52 @@ class Cascade(nn.Module):
         )
 
     def losses(
-        self, regions: Regions, boxes: list[Tensor], sizes: Sizes, objects: list[Objects]
+        self, regions: Regions, boxes: Tensor, sizes: Tensor, objects: Objects
     ) -> dict[str, Tensor]:
         """Interleave: each stage's mask head learns on the boxes that its box head just moved."""
         losses, s = {}, self.settings
         for stage, weight in enumerate(LOSS_WEIGHTS):
-            drawn = _draw(stage, boxes, objects, s.samples, s.positives)
-            boxes = [each.boxes for each in drawn]
-            logits, deltas = self.box_heads[stage](regions(boxes, BOX_SIDE))
-            class_loss, box_loss = self._box_losses(stage, logits, deltas, drawn, objects)
+            drawn = draw(stage, boxes, objects, s.samples, s.positives)
+            rows = rows_to_compute(drawn.owners != IGNORED)
+            rois, owners = Rois.at(drawn.boxes, rows), drawn.owners.flatten()[rows]
+            logits, deltas = self.box_heads[stage](regions(rois, BOX_SIDE))
+            misplaced = box_loss(deltas, rois.boxes, owners, objects, DELTA_STDS[stage])
 
-            boxes = _move(stage, boxes, deltas.detach(), sizes)
-            boxes = [b[each.proposed & has_area(b)] for b, each in zip(boxes, drawn, strict=True)]
+            boxes = torch.zeros_like(drawn.boxes)
+            boxes.view(-1, 4)[rows] = _move(stage, rois, deltas.detach(), sizes).boxes
+            boxes = boxes * drawn.proposed[..., None]
 
-            drawn = _draw(stage, boxes, objects, s.mask_positives, s.mask_positives)
-            losses[f"class_{stage + 1}"] = weight * class_loss
-            losses[f"box_{stage + 1}"] = weight * box_loss
+            drawn = draw(stage, boxes, objects, s.mask_positives, s.mask_positives)
+            losses[f"class_{stage + 1}"] = weight * self._class_loss(logits, owners, objects)
+            losses[f"box_{stage + 1}"] = weight * misplaced
             losses[f"mask_{stage + 1}"] = weight * self._mask_loss(stage, regions, drawn, objects)
         return losses
 
     def predict(
-        self, regions: Regions, boxes: list[Tensor], sizes: Sizes, most: int
+        self, regions: Regions, boxes: Tensor, sizes: Tensor, most: int
     ) -> list[Detections]:
         """Keep the last stage's boxes, and average the classes and masks of all three."""
-        votes = []
+        rois, votes = Rois.at(boxes, has_area(boxes).flatten().nonzero()[:, 0]), []
         for stage, head in enumerate(self.box_heads):
-            logits, deltas = head(regions(boxes, BOX_SIDE))
-            boxes = _move(stage, boxes, deltas, sizes)
+            logits, deltas = head(regions(rois, BOX_SIDE))
+            rois = _move(stage, rois, deltas, sizes)
             votes.append(logits)
-        chances = torch.stack(votes).mean(0).softmax(1)[:, :-1].split([len(b) for b in boxes])
+        chances = torch.stack(votes).mean(0).softmax(1)[:, :-1]
+        likely = (chances > self.settings.min_score) & has_area(rois.boxes)[:, None]
 
         found = []
-        for picture, (candidates, chance) in enumerate(zip(boxes, chances, strict=True)):
-            likely = (chance > self.settings.min_score) & has_area(candidates)[:, None]
-            rows, labels = likely.nonzero().T
-            kept = batched_nms(candidates[rows], chance[likely], labels, 0.5)[:most]
-            final, labels = candidates[rows[kept]], labels[kept]
+        for picture in range(len(sizes)):
+            rows, labels = (likely & (rois.pictures == picture)[:, None]).nonzero().T
+            kept = batched_nms(rois.boxes[rows], chances[rows, labels], labels, 0.5)[:most]
+            rows, labels = rows[kept], labels[kept]
             masks = [
-                self._masks(regions([some[:0]] * picture + [some], MASK_SIDE), their_labels)
-                for some, their_labels in zip(
-                    final.split(MASKS_AT_ONCE), labels.split(MASKS_AT_ONCE), strict=True
+                self._masks(regions(Rois(rois.boxes[some], rois.pictures[some]), MASK_SIDE), own)
+                for some, own in zip(
+                    rows.split(MASKS_AT_ONCE), labels.split(MASKS_AT_ONCE), strict=True
                 )
             ]
-            found.append(Detections(final, chance[likely][kept], labels, torch.cat(masks)))
+            scores = chances[rows, labels]
+            found.append(Detections(rois.boxes[rows], scores, labels, torch.cat(masks)))
         return found
 
     def mask_flow(self, x: Tensor, stages: int = len(IOUS)) -> Iterator[Tensor]:
@@ -111,60 +99,50 @@ class Cascade(nn.Module):
 
     def _mask_logits(self, stage: int, features: Tensor, labels: Tensor) -> Tensor:
         logits = self.mask_heads[stage].get_submodule("predictor")(features)
-        return logits[torch.arange(len(labels), device=labels.device), labels].float()
+        return logits.take_along_dim(labels.view(-1, 1, 1, 1), 1).squeeze(1).float()
 
     def _masks(self, x: Tensor, labels: Tensor) -> Tensor:
         flow = list(enumerate(self.mask_flow(x)))
         voters = flow if self.settings.masks == "average" else flow[-1:]
         return torch.stack([self._mask_logits(t, m, labels).sigmoid() for t, m in voters]).mean(0)
 
-    def _box_losses(
-        self,
-        stage: int,
-        logits: Tensor,
-        deltas: Tensor,
-        drawn: list[Candidates],
-        objects: list[Objects],
-    ) -> tuple[Tensor, Tensor]:
-        labels, goals = [], []
-        for (boxes, owners, _), truth in zip(drawn, objects, strict=True):
-            negatives = len(boxes) - len(owners)
-            labels.append(F.pad(truth.labels[owners], (0, negatives), value=self.background))
-            goals.append(encode(boxes[: len(owners)], truth.boxes[owners]))
-        label, goal = torch.cat(labels), torch.cat(goals) / deltas.new_tensor(DELTA_STDS[stage])
-        class_loss = F.cross_entropy(logits, label, reduction="sum")
-        box_loss = F.smooth_l1_loss(deltas[label != self.background], goal, reduction="sum")
-        return class_loss / max(len(label), 1), box_loss / max(len(label), 1)
+    def _class_loss(self, logits: Tensor, owners: Tensor, objects: Objects) -> Tensor:
+        others = owners.masked_fill(owners == NEGATIVE, self.background)
+        labels = torch.where(owners >= 0, objects.labels[owners.clamp(min=0)], others)
+        total = F.cross_entropy(logits, labels, ignore_index=IGNORED, reduction="sum")
+        return per(total, (owners != IGNORED).sum())
 
     def _mask_loss(
-        self, stage: int, regions: Regions, drawn: list[Candidates], objects: list[Objects]
+        self, stage: int, regions: Regions, drawn: Candidates, objects: Objects
     ) -> Tensor:
-        positives, labels, masks = [], [], []
-        for (boxes, owners, _), truth in zip(drawn, objects, strict=True):
-            positives.append(boxes[: len(owners)])
-            labels.append(truth.labels[owners])
-            masks.append(mask_targets(truth, owners, positives[-1], 2 * MASK_SIDE))
-        *_, features = self.mask_flow(regions(positives, MASK_SIDE), stage + 1)
-        logits = self._mask_logits(stage, features, torch.cat(labels))
-        loss = F.binary_cross_entropy_with_logits(logits, torch.cat(masks).float(), reduction="sum")
-        return loss / max(logits.numel(), 1)
+        rows = rows_to_compute(drawn.owners >= 0)
+        rois, owners = Rois.at(drawn.boxes, rows), drawn.owners.flatten()[rows]
+        is_positive, owners = owners >= 0, owners.clamp(min=0)
+        *_, features = self.mask_flow(regions(rois, MASK_SIDE), stage + 1)
+        logits = self._mask_logits(stage, features, objects.labels[owners])
+        masks = mask_targets(objects, owners, rois.boxes, 2 * MASK_SIDE).float()
+        wrong = F.binary_cross_entropy_with_logits(logits, masks, reduction="none").mean((1, 2))
+        return per((wrong * is_positive).sum(), is_positive.sum())
 
 
-def _draw(
-    stage: int, boxes: list[Tensor], objects: list[Objects], total: int, positives: int
-) -> list[Candidates]:
-    """Assign and sample each picture's boxes, with its true boxes joining in."""
-    drawn = []
-    for proposed, truth in zip(boxes, objects, strict=True):
-        count = len(truth.boxes)
-        owners = assign(proposed, truth.boxes, IOUS[stage], IOUS[stage])
-        owners = torch.cat([torch.arange(count, device=owners.device), owners])
-        sampled = sample(owners, total, positives)
-        chosen = torch.cat([truth.boxes, proposed])[sampled.rows]
-        drawn.append(Candidates(chosen, sampled.owners, sampled.rows >= count))
-    return drawn
+def draw(stage: int, boxes: Tensor, objects: Objects, total: int, positives: int) -> Candidates:
+    """Assign and sample (B, N, 4) boxes, with each picture's true boxes joining in."""
+    (pictures, count, _), device = boxes.shape, boxes.device
+
+    def overlaps(truth: Tensor, homes: Tensor) -> tuple[Tensor, Tensor]:
+        places = homes[:, None] * count + torch.arange(count, device=device)
+        return iou(truth[:, None], boxes[homes]), places
+
+    owners = assign(overlaps, objects, has_area(boxes), IOUS[stage], IOUS[stage])
+    is_home = objects.pictures == torch.arange(pictures, device=device)[:, None]
+    numbers = torch.arange(len(objects.boxes), device=device)
+    joined = torch.where(is_home & has_area(objects.boxes), numbers, IGNORED)
+    rows, owners = sample(torch.cat([joined, owners], 1), total, positives)
+    pool = torch.cat([objects.boxes.expand(pictures, -1, -1), boxes], 1)
+    chosen = torch.where(owners[..., None] != IGNORED, pool.take_along_dim(rows[..., None], 1), 0)
+    return Candidates(chosen, owners, rows >= len(numbers))
 
 
-def _move(stage: int, boxes: list[Tensor], deltas: Tensor, sizes: Sizes) -> list[Tensor]:
-    moved = decode(torch.cat(boxes), deltas * deltas.new_tensor(DELTA_STDS[stage]))
-    return list(map(clip, moved.split([len(each) for each in boxes]), sizes))
+def _move(stage: int, rois: Rois, deltas: Tensor, sizes: Tensor) -> Rois:
+    moved = decode(rois.boxes, deltas * constant(DELTA_STDS[stage], deltas.device))
+    return Rois(clip(moved, sizes[rois.pictures]), rois.pictures)

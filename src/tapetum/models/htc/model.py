@@ -9,12 +9,14 @@ from torch.nn import functional as F
 from tapetum.core.batch import Batch
 from tapetum.core.classes import IGNORE, Category
 from tapetum.core.detections import Detections
+from tapetum.core.ranks import per
 from tapetum.models.backbone import Backbone, normalise, pad
 from tapetum.models.enhancer.model import Enhancer
-from tapetum.models.htc.cascade import Cascade, Regions
+from tapetum.models.htc.cascade import Cascade
 from tapetum.models.htc.fpn import FPN
 from tapetum.models.htc.heads import SemanticBranch
-from tapetum.models.htc.rpn import RPN, propose
+from tapetum.models.htc.regions import Regions
+from tapetum.models.htc.rpn import RPN
 from tapetum.models.htc.settings import HTCSettings
 from tapetum.models.model import Model
 
@@ -23,6 +25,7 @@ SEMANTIC_WEIGHT = 0.2
 
 class HTC(Model):
     settings: HTCSettings
+    has_fixed_shapes = True
 
     def __init__(self, settings: HTCSettings, classes: Sequence[Category]) -> None:
         super().__init__(settings, classes)
@@ -47,27 +50,28 @@ class HTC(Model):
                 losses["enhancer"] = self.settings.enhancer_loss * torch.stack([*terms]).sum()
 
         pyramid = self.fpn(self.backbone(pad(normalise(images) * batch.valid)))
-        levels = self.rpn(pyramid)
-        losses |= self.rpn.losses(levels, batch.sizes, batch.objects)
+        votes = self.rpn(pyramid, batch.sizes)
+        losses |= self.rpn.losses(votes, batch.objects)
 
         embedding = None
         if self.semantic:
             logits, embedding = self.semantic(pyramid)
             labels = pad(batch.labels, IGNORE)[:, 4::8, 4::8]  # the middle of each cell
             total = F.cross_entropy(logits, labels, ignore_index=IGNORE, reduction="sum")
-            losses["semantic"] = SEMANTIC_WEIGHT * total / (labels != IGNORE).sum().clamp(min=1)
+            losses["semantic"] = SEMANTIC_WEIGHT * per(total, (labels != IGNORE).sum())
 
-        proposals = propose(levels, batch.sizes, self.settings.proposals)
+        proposals = self.rpn.propose(votes, self.settings.proposals)
         regions = Regions(pyramid, embedding)
         return losses | self.cascade.losses(regions, proposals, batch.sizes, batch.objects)
 
     def predict(self, images: Tensor, most: int | None = None) -> list[Detections]:
         """Find up to `most` objects (by default, the settings' `detections`) in each picture."""
         most = most or self.settings.detections
-        sizes = [(images.shape[2], images.shape[3])] * len(images)
+        sizes = torch.tensor(images.shape[2:], device=images.device).expand(len(images), 2)
         if self.enhancer:
             images = self.enhancer.predict(images)
         pyramid = self.fpn(self.backbone(pad(normalise(images))))
         embedding = self.semantic(pyramid)[1] if self.semantic else None
-        proposals = propose(self.rpn(pyramid), sizes, max(self.settings.test_proposals, 3 * most))
+        votes = self.rpn(pyramid, sizes)
+        proposals = self.rpn.propose(votes, max(self.settings.test_proposals, 3 * most))
         return self.cascade.predict(Regions(pyramid, embedding), proposals, sizes, most)

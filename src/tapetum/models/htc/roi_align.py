@@ -1,7 +1,7 @@
-"""RoIAlign, aligned and with adaptive sampling, for every pyramid level in one call.
+"""RoIAlign, aligned and with adaptive sampling, from (B, C, H / stride, W / stride) levels.
 
-Each output bin is a weighted sum of a few pixels, which is what `embedding_bag` computes. On a
-CPU that is several times faster than torchvision's operator, which the tests hold it equal to.
+Both classes map (R, 4) boxes and their (R,) pictures to (R, C, side, side) features, which are
+aligned at `side * pool` and then averaged.
 """
 
 from collections.abc import Sequence
@@ -9,10 +9,29 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+from torchvision.ops import roi_align
+
+from tapetum.core.boxes import area
 
 
-class RoIAlign:
-    """Reads boxes from (B, C, H / stride, W / stride) levels."""
+class KernelAlign:
+    """torchvision's operator. Each level is given every box, emptied unless it belongs there."""
+
+    def __init__(self, levels: Sequence[Tensor], strides: Sequence[int]) -> None:
+        self.levels = [x.to(torch.float32, memory_format=torch.contiguous_format) for x in levels]
+        self.strides = strides
+
+    def __call__(self, boxes: Tensor, pictures: Tensor, side: int, pool: int = 1) -> Tensor:
+        homes, parts = level_of(boxes, len(self.levels))[:, None], []
+        for level, (features, stride) in enumerate(zip(self.levels, self.strides, strict=True)):
+            rois = torch.cat([pictures[:, None], boxes * (homes == level)], 1)
+            parts.append(roi_align(features, rois, side * pool, 1 / stride, aligned=True))
+        aligned = sum(parts[1:], parts[0])
+        return F.avg_pool2d(aligned, pool) if pool > 1 else aligned
+
+
+class BagAlign:
+    """Several times faster on a CPU: each bin is a weighted sum of pixels, an `embedding_bag`."""
 
     def __init__(self, levels: Sequence[Tensor], strides: Sequence[int]) -> None:
         rows = [level.permute(0, 2, 3, 1).flatten(0, 2) for level in levels]
@@ -23,14 +42,11 @@ class RoIAlign:
             device=self.pixels.device,
         )
 
-    def __call__(self, boxes: list[Tensor], side: int, pool: int = 1) -> Tensor:
-        """(R, C, side, side) for each picture's boxes: aligned at `side * pool`, then averaged."""
-        pictures = torch.cat([b.new_full((len(b),), i).long() for i, b in enumerate(boxes)])
-        rois = torch.cat(boxes)
-        if not len(rois):
+    def __call__(self, boxes: Tensor, pictures: Tensor, side: int, pool: int = 1) -> Tensor:
+        if not len(boxes):
             return self.pixels[:0, :, None, None].expand(-1, -1, side, side)
-        start, height, width, stride = self.layout[level_of(rois, len(self.layout))].T
-        x1, y1, x2, y2 = rois.T / stride - 0.5
+        start, height, width, stride = self.layout[level_of(boxes, len(self.layout))].T
+        x1, y1, x2, y2 = boxes.T / stride - 0.5
         top, down, weight_y = _taps(y1, y2, height, side, pool)
         left, across, weight_x = _taps(x1, x2, width, side, pool)
 
@@ -54,13 +70,12 @@ class RoIAlign:
             mode="sum",
             per_sample_weights=weight_y[row_bin, dy] * weight_x[column_bin, dx],
         )
-        return sums.view(len(rois), side, side, -1).permute(0, 3, 1, 2)
+        return sums.view(len(boxes), side, side, -1).permute(0, 3, 1, 2)
 
 
 def level_of(boxes: Tensor, levels: int) -> Tensor:
     """(R,) long: the level that each box reads, 0 being the finest."""
-    sides = (boxes[:, 2:] - boxes[:, :2]).prod(1).sqrt()
-    return (sides / 56 + 1e-6).log2().floor().clamp(0, levels - 1).long()
+    return (area(boxes).sqrt() / 56 + 1e-6).log2().floor().clamp(0, levels - 1).long()
 
 
 def _taps(

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from tapetum.core.settings import Settings, bounded, non_negative, positive, share
+from tapetum.core.settings import bounded, non_negative, positive, share
+from tapetum.core.viewing import ViewSettings
 from tapetum.models.backbone_settings import BackboneSettings
 from tapetum.models.enhancer.settings import EnhancerSettings
 
 
 @dataclass(frozen=True)
-class HTCSettings(Settings):
-    scale: float = positive(1.0)  # pictures are resized by this before the network
+class HTCSettings(ViewSettings):
     backbone: BackboneSettings = BackboneSettings(frozen_stages=1, frozen_norm=True)
     width: int = positive(256)  # of the pyramid, the RPN, the semantic branch and the mask heads
     box_width: int = positive(1024)
@@ -39,6 +39,7 @@ class HTCSettings(Settings):
     masks: Literal["average", "last"] = "average"  # of the three stages
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.positives > self.samples:
             raise ValueError("`positives` cannot exceed `samples`")
         if min(self.anchor_sides) <= 0:

@@ -53,14 +53,19 @@ def reliable_attention(q: Tensor, k: Tensor, v: Tensor, u: Tensor, points: int) 
     otherwise grow with the picture. Multiplying from the right avoids the N×M matrix of Eq. 11.
     """
     scale = q.shape[3] ** -0.5
-    with torch.no_grad():
-        reliability = (scale * q @ k.mT).softmax(3).sum((1, 2))  # (B, M): Eqs. 8 and 9
-        chosen = reliability.topk(min(points, k.shape[2])).indices
+    chosen = reliable_pixels(q, k, points)
     r = scale * k.gather(2, chosen[:, None, :, None].expand(-1, k.shape[1], -1, k.shape[3]))
     prototype_affinity = (q @ r.mT).softmax(3)  # (B, heads, N, K): Eq. 10
     pixel_affinity = (r @ u.mT).softmax(2)  # (B, heads, K, M)
     total = prototype_affinity @ pixel_affinity.sum(3, keepdim=True)
     return prototype_affinity @ (pixel_affinity @ v) / (total + 1e-6)
+
+
+@torch.no_grad()
+def reliable_pixels(q: Tensor, k: Tensor, points: int) -> Tensor:
+    """(B, K): the pixels that the prototypes attend to most (Eqs. 8 and 9)."""
+    reliability = (q.shape[3] ** -0.5 * q @ k.mT).softmax(3).sum((1, 2))  # (B, M)
+    return reliability.topk(min(points, k.shape[2])).indices
 
 
 def to_tokens(maps: Tensor) -> Tensor:

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from scipy.optimize import linear_sum_assignment
-from torch import Tensor, distributed
+from torch import Tensor
 from torch.nn import functional as F
 
+from tapetum.core import ranks
 from tapetum.models.nightformer.heads import Prediction
 from tapetum.models.nightformer.settings import NightFormerSettings
 from tapetum.models.nightformer.targets import Targets, sample
@@ -33,14 +34,14 @@ def matched_losses(
     predictions: Sequence[Prediction], targets: Targets, settings: NightFormerSettings
 ) -> dict[str, Tensor]:
     """The weighted losses, summed over the layers' predictions, each of which is matched afresh."""
-    count = _mask_count(targets)
+    cost = torch.stack([costs(prediction, targets, settings) for prediction in predictions])
     layers = []
-    for prediction in predictions:
-        pairs = assign(costs(prediction, targets, settings), targets.present)
+    for prediction, pairs in zip(predictions, assign(cost, targets.present), strict=True):
         bce, dice = mask_errors(*_read_pairs(prediction, targets, pairs, settings.loss_points))
         wrong_class = _class_loss(prediction.classes, pairs, settings.no_object_weight)
-        layers.append(torch.stack((wrong_class, bce.sum() / count, dice.sum() / count)))
-    class_loss, mask_loss, dice_loss = torch.stack(layers).sum(0)
+        layers.append(torch.stack((wrong_class, bce.sum(), dice.sum())))
+    sums = torch.stack(layers).sum(0)
+    class_loss, (mask_loss, dice_loss) = sums[0], ranks.per(sums[1:], targets.present.sum())
     return {
         "class": settings.class_loss * class_loss,
         "mask": settings.mask_loss * mask_loss,
@@ -55,8 +56,8 @@ def pixel_loss(logits: Tensor, targets: Targets) -> Tensor:
     """
     surprise = -(targets.cells * logits.flatten(2).log_softmax(1)).sum((0, 2))
     areas = targets.cells.sum((0, 2))
-    weights = (areas + 1).rsqrt()
-    return weights @ surprise / (weights @ areas).clamp(min=1e-6)
+    weights = (ranks.average(areas) * ranks.count() + 1).rsqrt()
+    return ranks.per(weights @ surprise, weights @ areas)
 
 
 def mask_errors(logits: Tensor, inside: Tensor, labelled: Tensor) -> tuple[Tensor, Tensor]:
@@ -85,15 +86,20 @@ def costs(prediction: Prediction, targets: Targets, settings: NightFormerSetting
     return settings.mask_loss * bce + settings.dice_loss * dice - settings.class_loss * chances
 
 
-def assign(cost: Tensor, present: Tensor) -> Pairs:
-    """Hungarian matching by (B, N, classes) cost, of the (B, classes) that are present."""
+def assign(cost: Tensor, present: Tensor) -> list[Pairs]:
+    """Hungarian matching of the (B, classes) that are present, by (layers, B, N, classes) cost.
+
+    It runs on the host, which here waits for the device: once in a step.
+    """
     # After an overflow the loss is not finite either, which is for the training loop to handle.
-    matrices = cost.nan_to_num(0, 0, 0).cpu().numpy()
+    known = cost.nan_to_num(0, 0, 0).masked_fill(~present[:, None], torch.nan).cpu().numpy()
     found = []
-    for picture, classes in enumerate(map(np.flatnonzero, present.cpu().numpy())):
-        prototypes, columns = linear_sum_assignment(matrices[picture][:, classes])
+    for layer, picture in np.ndindex(known.shape[:2]):
+        classes = np.flatnonzero(~np.isnan(known[layer, picture, 0]))
+        prototypes, columns = linear_sum_assignment(known[layer, picture][:, classes])
         found.append(np.stack((np.full_like(prototypes, picture), prototypes, classes[columns])))
-    return Pairs(*torch.as_tensor(np.concatenate(found, 1), device=cost.device))
+    pairs = torch.from_numpy(np.concatenate(found, 1)).to(cost.device, non_blocking=True)
+    return [Pairs(*layer) for layer in pairs.tensor_split(len(cost), 1)]
 
 
 @torch.no_grad()
@@ -127,15 +133,6 @@ def _class_loss(logits: Tensor, pairs: Pairs, no_object_weight: float) -> Tensor
     no_object = logits.shape[2] - 1
     wanted = torch.full(logits.shape[:2], no_object, device=logits.device)
     wanted[pairs.pictures, pairs.prototypes] = pairs.classes
-    weights = logits.new_ones(no_object + 1)
-    weights[no_object] = no_object_weight
-    return F.cross_entropy(logits.flatten(0, 1), wanted.flatten(), weights)
-
-
-def _mask_count(targets: Targets) -> Tensor:
-    """The number of true masks, averaged over devices as the gradients are."""
-    count = targets.present.sum().float()
-    if distributed.is_available() and distributed.is_initialized():
-        distributed.all_reduce(count)
-        count /= distributed.get_world_size()
-    return count.clamp(min=1)
+    weights = F.pad(logits.new_ones(no_object), (0, 1), value=no_object_weight)
+    total = F.cross_entropy(logits.flatten(0, 1), wanted.flatten(), weights, reduction="sum")
+    return ranks.per(total, weights[wanted].sum())

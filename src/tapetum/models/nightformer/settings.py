@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from tapetum.core.settings import Settings, bounded, non_negative, positive
+from tapetum.core.settings import bounded, non_negative, positive
+from tapetum.core.viewing import ViewSettings
 from tapetum.models.backbone_settings import BackboneSettings
 
 LEVELS = (5, 4, 3, 2)
@@ -11,9 +12,8 @@ LEVELS = (5, 4, 3, 2)
 
 
 @dataclass(frozen=True)
-class NightFormerSettings(Settings):
+class NightFormerSettings(ViewSettings):
     backbone: BackboneSettings = BackboneSettings("resnet101.a1_in1k")
-    scale: float = positive(1.0)  # callers resize pictures by this before the network
 
     texture: Literal["fourier", "sobel", "canny", "none"] = "fourier"
     texture_encoder: BackboneSettings = BackboneSettings("resnet18.a1_in1k")
@@ -35,6 +35,7 @@ class NightFormerSettings(Settings):
     loss_points: int = non_negative(12544)  # for each mask; 0 takes every pixel at stride 4
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.heads > 0 and self.width % self.heads:
             raise ValueError(f"`width` ({self.width}) must be a multiple of `heads` ({self.heads})")
         choices = [list(LEVELS[:count]) for count in range(len(LEVELS), 0, -1)]

@@ -26,7 +26,7 @@ class Targets:
         side = STRIDES[0]
         blocks = self.labels.unflatten(2, (-1, side)).unflatten(1, (-1, side))
         members = blocks.permute(0, 2, 4, 1, 3).flatten(3).flatten(1, 2)  # (B, 16, cells)
-        return self._shares(members, torch.tensor(side**-2, device=members.device))
+        return self._shares(members, torch.full((), side**-2, device=members.device))
 
     @cached_property
     def present(self) -> Tensor:

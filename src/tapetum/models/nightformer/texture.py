@@ -9,6 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from tapetum.core.tensors import constant
+
 FLOOR = 1e-6
 CANNY_SIGMA = 1.4
 CANNY_STRONG_SHARE = 0.1  # of pixels: the high threshold is the 90th percentile
@@ -34,7 +36,7 @@ def sobel(images: Tensor) -> Tensor:
 
 def canny(images: Tensor) -> Tensor:
     """Thin edges of the grey picture, with thresholds that follow its contrast."""
-    luma = images.new_tensor([0.299, 0.587, 0.114]).view(3, 1, 1)
+    luma = constant((0.299, 0.587, 0.114), images.device).view(3, 1, 1)
     down, across = _gradients(_blur((images * luma).sum(1, keepdim=True)))
     magnitude = torch.sqrt(down**2 + across**2)  # (B, 1, H, W)
     count = math.ceil(CANNY_STRONG_SHARE * images.shape[2] * images.shape[3])

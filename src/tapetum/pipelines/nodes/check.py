@@ -17,6 +17,8 @@ def check(models: dict[str, dict[str, Any]], datasets: dict[str, Dataset]) -> No
 def _check_model(
     datasets: dict[str, Dataset], train_on: list[str], score_on: list[str], prototypes: int | None
 ) -> None:
+    if untrainable := [name for name in train_on if not datasets[name].train]:
+        raise UserError(f"`{untrainable[0]}` has no training split. Only score on it.")
     classes = shared_classes({name: datasets[name] for name in train_on})
     if prototypes and prototypes < len(classes):
         raise UserError(f"Set `network.prototypes` to {len(classes)} or more, one for each class.")

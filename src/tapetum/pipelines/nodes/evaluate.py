@@ -2,24 +2,31 @@
 
 from PIL import Image
 
+from tapetum.core import ranks
 from tapetum.data.dataset import Dataset
-from tapetum.evaluation.scorer import Scores
+from tapetum.evaluation.protocols import ProtocolName
+from tapetum.evaluation.scorer import MAIN_SCORES, Scores
 from tapetum.evaluation.summary import Row, darkness_rows
 from tapetum.inference import scoring
 from tapetum.inference.predictor import Predictor
 from tapetum.inference.sheets import prediction_sheet
 from tapetum.models.model import Model
 
-PLOTTED = {"htc": "mask_ap", "nightformer": "miou", "enhancer": "psnr"}
-
 
 def evaluate(
-    model: Model, datasets: dict[str, Dataset], score_on: list[str], stops: list[float]
+    model: Model,
+    datasets: dict[str, Dataset],
+    score_on: list[str],
+    stops: list[float],
+    protocols: list[ProtocolName],
 ) -> tuple[Scores, list[Row], Image.Image]:
     predictor, (first, *others) = Predictor(model), score_on
-    scores = scoring.evaluate(predictor, datasets[first], stops) | {"dataset": first}
+    ranks.join(predictor.hardware.device)
+    scores = scoring.evaluate(predictor, datasets[first], stops, protocols) | {"dataset": first}
     if others:
-        scores["also"] = {name: scoring.evaluate(predictor, datasets[name]) for name in others}
-    name = PLOTTED[predictor.kind]
+        scores["also"] = {
+            name: scoring.evaluate(predictor, datasets[name], (), protocols) for name in others
+        }
+    name = MAIN_SCORES[predictor.kind]
     curve = [{"stops": row["stops"], "score": row.get(name, 0)} for row in darkness_rows(scores)]
     return scores, curve, prediction_sheet(predictor, datasets[first])

@@ -1,5 +1,6 @@
 """Fill in from files what MLflow lacks, since a stage restored from DVC's cache logs nothing."""
 
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -7,42 +8,98 @@ from mlflow.exceptions import MlflowException
 
 from tapetum.core.errors import UserError
 from tapetum.core.files import file_digest, value_digest
-from tapetum.workflow.job import Curve, prune
-from tapetum.workflow.tracking import PUBLISHED_TAG, Run
+from tapetum.evaluation.scorer import Scores
+from tapetum.evaluation.summary import headlines
+from tapetum.pipelines.plan import WORKSPACE, Plan
+from tapetum.workflow.promotion import Trial, judge
+from tapetum.workflow.registry import register
+from tapetum.workflow.tracking import PUBLISHED_TAG, Curve, Run
+from tapetum.workflow.workspace import plain_name
 
 
-def publish(profile: str, summary: str, models: dict[str, dict[str, Any]]) -> None:
-    print(f"{summary}\nModels: data/{profile}/models. Scores and pictures: reports/{profile}.")
+def publish(
+    plan: Plan,
+    workspace: str | None,
+    promotion: dict[str, Any],
+    summary: str = "",
+    models: dict[str, dict[str, Any]] | None = None,
+) -> None:
+    """Results in a snapshot get their runs, but only the workspace's own are registered."""
+    profile, is_current = plan.profile, plan.root == WORKSPACE
+    if summary and is_current:
+        print(f"{summary}\nModels: data/{profile}/models. Scores and pictures: reports/{profile}.")
+    prefix = f"{workspace or plain_name(Path.cwd())}-{profile}"
     try:
-        for results in models.values():
-            _publish_model(profile, **results)
+        for name, results in (models or {}).items():
+            is_finished = "scores" in results or f"evaluate_{name}" not in plan.stages
+            registered = f"{prefix}-{name}" if is_current and is_finished else None
+            if "record" in results:
+                _publish_model(plan, registered, promotion, **results)
     except MlflowException as error:
         raise UserError(
             f"The results are safe, but MLflow failed. Mend it and rerun. {error}"
         ) from error
-    print("Compare runs with `tapetum ui`.")
+    if is_current:
+        print("Compare runs with `tapetum ui`.")
 
 
 def _publish_model(
-    profile: str,
+    plan: Plan,
+    registered: str | None,
+    promotion: dict[str, Any],
     record: dict[str, Any],
     curve: Curve,
-    scores: dict[str, Any] | None = None,
+    scores: Scores | None = None,
     audits: dict[str, Any] | None = None,
     sheets: dict[str, Path] | None = None,
 ) -> None:
-    prune(record["key"])
     numbers, pictures = (scores or {}) | {"audit": audits or {}}, list((sheets or {}).values())
     digest = value_digest([numbers, [file_digest(picture) for picture in pictures]])
-    run = Run(profile, record)
-    if run.is_deleted or (run.published == digest and run.is_finished):
+    run = Run(plan.profile, record)
+    if run.is_deleted:
         return
-    run.log_curve(curve)
-    run.log_scores(numbers)
+    if run.published.partition(" ")[0] != digest or not run.is_finished:
+        run.log_curve(curve)
+        run.log_scores(numbers)
+        if scores:
+            run.client.log_dict(run.id, scores, "scores.json")
+        for picture in pictures:
+            run.client.log_artifact(run.id, str(picture))
+        if not run.is_finished:
+            run.client.set_terminated(run.id)
+        run.client.set_tag(run.id, PUBLISHED_TAG, digest)
+    if registered and run.published != f"{digest} {registered}":
+        _register(plan, run, registered, promotion, record, scores)
+        run.client.set_tag(run.id, PUBLISHED_TAG, f"{digest} {registered}")
+
+
+def _register(
+    plan: Plan,
+    run: Run,
+    name: str,
+    promotion: dict[str, Any],
+    record: dict[str, Any],
+    scores: Scores | None,
+) -> None:
+    parameters = record["parameters"]
+    tags = {
+        "kind": record["kind"],
+        "classes": value_digest(record["classes"]),
+        "data_version": value_digest(parameters["inputs"]),
+        "code_version": f"{version('tapetum')}+{parameters['code']}",
+    }
+    file = plan.path(f"{plan.profile}.{record['model']}.model")
+    new = register(run, name, file, tags | headlines(scores or {}))
+    verdict = "not scored"
     if scores:
-        run.client.log_dict(run.id, scores, "scores.json")
-    for picture in pictures:
-        run.client.log_artifact(run.id, str(picture))
-    if not run.is_finished:
-        run.client.set_terminated(run.id)
-    run.client.set_tag(run.id, PUBLISHED_TAG, digest)
+        verdict = judge(run.client, new, _trial(plan, record["model"], **promotion), scores)
+    print(f"models:/{name}/{new.version} is {verdict}.")
+
+
+def _trial(plan: Plan, model: str, margin: float, night: str) -> Trial:
+    section = plan.sections[f"evaluate_{model}"]
+    settings = section["settings"]
+    dataset = night if night in settings["score_on"] else settings["score_on"][0]
+    stops = [] if dataset == night else settings["stops"]
+    pack = plan.path(f"{plan.profile}.{dataset}.pack")
+    return Trial(dataset, pack, stops, settings["protocols"], margin, section["code"])

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from tapetum.data.dataset import Dataset
 from tapetum.models.model import Model
-from tapetum.training.checkpoint import Row
+from tapetum.training.history import Row
 from tapetum.workflow.assembly import assemble
 from tapetum.workflow.recipe import Recipe
 
@@ -22,4 +22,4 @@ def train(
     trainer = assemble(Recipe.from_dict(recipe), datasets, night, enhancer)
     with job.running():
         curve = trainer.fit(job.checkpoint, job.log)
-    return trainer.model, curve, job.record
+    return trainer.model, curve, job.record | {"classes": sorted(trainer.model.classes)}

@@ -1,0 +1,2 @@
+stages:
+  train_*: {gpus: 4}

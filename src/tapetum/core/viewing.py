@@ -1,0 +1,21 @@
+"""The size at which a model sees a picture, in training and in prediction alike."""
+
+from dataclasses import dataclass
+
+from tapetum.core.settings import Settings, positive
+
+
+@dataclass(frozen=True)
+class ViewSettings(Settings):
+    fit: tuple[int, int] | None = None  # resize pictures to fit this short and long side
+    scale: float = positive(1.0)  # and then by this
+
+    def __post_init__(self) -> None:
+        if self.fit and not 32 <= self.fit[0] <= self.fit[1]:
+            raise ValueError("`fit` must be two sides of 32 or more, the shorter first")
+
+    def factor(self, size: tuple[int, int]) -> float:
+        """What a picture of this height and width is resized by."""
+        if not self.fit:
+            return self.scale
+        return self.scale * min(self.fit[0] / min(size), self.fit[1] / max(size))

@@ -1,0 +1,71 @@
+"""Read any public dataset from its files, in the layout that its makers gave it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from tapetum.core.errors import UserError
+from tapetum.data.dataset import Dataset
+from tapetum.data.folders import PICTURE_SUFFIXES
+from tapetum.data.public import isaid, streets
+from tapetum.data.public.catalogue import Files, public_datasets
+from tapetum.data.readers.coco import read_coco_files
+from tapetum.data.readers.photos import read_pairs, read_photos
+
+
+def read_public(name: str, files: Files, work: Path) -> Dataset:
+    """`work` is a folder for tiles, which must last as long as the dataset is used."""
+    counts = None
+    match name:
+        case "isaid":
+            scenes = isaid.find_scenes(files)
+            dataset = isaid.cut_scenes(scenes, work)
+            counts = tuple(sum(s.split == split for s in scenes) for split in ("train", "val"))
+        case "vhr10":
+            dataset = _read_vhr10(files)
+        case "lol":
+            dataset = read_photos(_folder(files, "our485") / "low")
+        case "lol_eval15":
+            dataset = read_pairs(_folder(files, "eval15"))
+            dataset = replace(dataset, train=(), val=dataset.train)
+        case "bdd100k_night":
+            dataset = _read_bdd100k_night(files)
+        case _:
+            dataset = streets.read_streets(files, streets.LAYOUTS[name])
+
+    counts = counts or (len(dataset.train), len(dataset.val))
+    expected = public_datasets()[name].pictures or counts
+    found = f"Found {counts[0]:,} pictures for training and {counts[1]:,} for validation"
+    if not any(counts) or any(e and not c for e, c in zip(expected, counts, strict=True)):
+        raise UserError(f"{found} in {name}. Give all its files, laid out as they were published.")
+    if counts != expected:
+        note = f"{found}, where {expected[0]:,} and {expected[1]:,} were published."
+        dataset = replace(dataset, notes=(*dataset.notes, note))
+    return dataset
+
+
+def _read_vhr10(files: Files) -> Dataset:
+    """The empty pictures reuse the labelled ones' names, and are left out."""
+    labels = {path: Path(path.name) for path in files.values() if path.suffix == ".json"}
+    pictures = [
+        path
+        for key, path in files.items()
+        if path.suffix.lower() in PICTURE_SUFFIXES and "/negative image set/" not in key
+    ]
+    return read_coco_files("vhr10", labels, pictures)
+
+
+def _read_bdd100k_night(files: Files) -> Dataset:
+    layout, times = streets.LAYOUTS["bdd100k"], streets.times_of_day(files)
+    dataset = streets.read_streets(files, layout, {s for s in times if times[s] == "night"})
+    if not (dataset.train and dataset.val):
+        raise UserError("A split of BDD100K has no picture tagged `night`. Give all its files.")
+    untagged = len(streets.labelled_stems(files, layout) - times.keys())
+    note = f"A derived split: the pictures tagged `night`. {untagged:,} have no tag."
+    return replace(dataset, notes=(*dataset.notes, note))
+
+
+def _folder(files: Files, name: str) -> Path:
+    for key, path in files.items():
+        if f"/{name}/low/" in f"/{key}":
+            return path.parents[1]
+    raise UserError(f"LOL lacks the folder {name}/low. Give the dataset as it was published.")

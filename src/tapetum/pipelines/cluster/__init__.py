@@ -1,0 +1,1 @@
+"""Stages as Slurm jobs, and retraining on a schedule."""

@@ -1,0 +1,138 @@
+"""Send a profile's stale stages to Slurm, and watch or cancel them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from tapetum.core.errors import UserError, some
+from tapetum.core.files import value_digest, write_text
+from tapetum.pipelines.cluster.recording import record
+from tapetum.pipelines.cluster.submission import FINISH, Submission
+from tapetum.pipelines.dvc_commands import holding
+from tapetum.pipelines.plan import Plan
+from tapetum.pipelines.resolve import backbones_of, load_backbones
+from tapetum.pipelines.stage import RESUME, RUN_MODELS, Stage
+from tapetum.pipelines.staleness import Stale, look, stale
+from tapetum.workflow.cluster import scripts, slurm
+from tapetum.workflow.cluster.settings import Cluster, Resources, load_cluster
+
+
+def dry_run(profile: str, patterns: Sequence[str]) -> None:
+    cluster = load_cluster(profile)
+    with holding(profile):
+        plan, wanted = look(profile, patterns, download=False)
+        found = stale(plan, wanted)
+    for name, (why, _) in found.items():
+        asks = _resources(cluster, plan.stages[name])
+        gpus = f", {asks.nodes * asks.gpus} GPU" if asks.gpus else ""
+        print(f"{name} ({asks.hours:g} h{gpus}): {why}")
+    print(f"Stale stages: {len(found)}. Nothing was submitted.")
+
+
+def submit(profile: str, patterns: Sequence[str] = (), *, is_tick: bool = False) -> bool:
+    """Say whether anything was stale."""
+    slurm.require()
+    cluster = load_cluster(profile)
+    with holding(profile):
+        plan, wanted = look(profile, patterns, download=True)
+        found = record(plan, wanted, stale(plan, wanted))
+        if not found:
+            print("Nothing is stale.")
+            return False
+        submission = Submission.new(profile, is_tick=is_tick)
+        submission.sections = {name: value_digest(plan.sections[name]) for name in found}
+        _refuse_twins(submission)
+        load_backbones(backbones_of(plan.stages[name].settings for name in found).values())
+        submission.current = {
+            name: plan.scratch(plan.stages[name]).key
+            for name, each in found.items()
+            if not each.by_itself
+            and all(plan.path(x).exists() for x in plan.stages[name].inputs.values())
+        }
+        results = (output for stage in plan.leading_to(found) for output in stage.outputs)
+        submission.take_snapshot(plan, results)
+        _send(cluster, plan, submission, found)
+    print(f"Submitted {len(found)} stages. Follow them with `tapetum submit --status`.")
+    return True
+
+
+def status(profile: str) -> None:
+    slurm.require()
+    queue, submissions = slurm.queue(), Submission.all(profile)
+    shown = [each for each in submissions[:-1] if each.is_active(queue)] + submissions[-1:]
+    for submission in shown:
+        print(f"Submitted {submission.name}:")
+        width = max(map(len, submission.jobs), default=0)
+        for stage, job in submission.jobs.items():
+            print(f"  {stage:{width}}  {job:>8}  {submission.state(stage, queue)}")
+    if not shown:
+        print(f"Nothing of {profile} has been submitted.")
+
+
+def cancel(profile: str) -> None:
+    slurm.require()
+    queue = slurm.queue()
+    jobs = [job for each in Submission.all(profile) for job in each.jobs.values() if job in queue]
+    slurm.cancel(reversed(jobs))
+    print(f"Cancelled {len(jobs)} jobs. The next `submit` or `dvc repro` goes on from their work.")
+
+
+def _refuse_twins(submission: Submission) -> None:
+    queue = slurm.queue()
+    for other in Submission.all(submission.profile):
+        if not other.is_active(queue):
+            other.drop_snapshot()
+            continue
+        same = [
+            name
+            for name, digest in submission.sections.items()
+            if other.sections.get(name) == digest
+        ]
+        if twins := [name for name in same if other.jobs.get(name) in queue and name != "report"]:
+            raise UserError(f"Jobs for {some(twins)} are queued already. Wait, or use --cancel.")
+
+
+def _resources(cluster: Cluster, stage: Stage) -> Resources:
+    asks = cluster.resources(stage.name, runs_models=stage.node in RUN_MODELS)
+    nodes, gpus = stage.shared_by(asks.nodes, asks.gpus)
+    return replace(asks, nodes=nodes, gpus=gpus)
+
+
+def _send(cluster: Cluster, plan: Plan, submission: Submission, found: Mapping[str, Stale]) -> None:
+    """Jobs are held until all are in, so that a refusal half way leaves none running."""
+    jobs = submission.jobs
+
+    def send(name: str, script: str, asks: Resources, *more: str, mail: str = "") -> None:
+        write_text(submission.file(name, "sh"), script)
+        title, log = f"{plan.profile}.{name}", submission.file(name, "log")
+        options = ["--hold", "--requeue", *more, *slurm.options_for(asks, title, log, mail)]
+        jobs[name] = slurm.submit(submission.file(name, "sh"), options)
+
+    def words(name: str) -> list[str]:
+        return [str(submission.snapshot.absolute()), "job", str(submission.folder), name]
+
+    try:
+        for name in sorted(found, key=lambda name: _comes_late(plan, name)):
+            stage = plan.stages[name]
+            asks = _resources(cluster, stage)
+            before = [*plan.parents[name], *["check"] * (stage.node == "train")]
+            after = ":".join(jobs[each] for each in before if each in jobs)
+            more = [f"--dependency=afterok:{after}", "--kill-on-invalid-dep=yes"] * bool(after)
+            more += [slurm.warning_option(asks)] * (stage.node in RESUME)
+            script = scripts.stage_script(
+                cluster, asks, words(name), submission.file(name, "status")
+            )
+            send(name, script, asks, *more)
+        script = scripts.closing_script(cluster, words(FINISH), submission.file(FINISH, "status"))
+        after = f"--dependency=afterany:{':'.join(jobs.values())}"
+        send(FINISH, script, cluster.resources(FINISH), after, mail=cluster.mail)
+        submission.save()
+        slurm.command("scontrol", "release", ",".join(jobs.values()))
+    except BaseException:
+        slurm.cancel(jobs.values())
+        submission.drop_snapshot()
+        raise
+
+
+def _comes_late(plan: Plan, name: str) -> bool:
+    """`check` must have its job before any training can wait for it."""
+    return plan.stages[name].node not in {"generate", "prepare", "check"}

@@ -1,0 +1,1 @@
+"""Slurm: what jobs ask for, their scripts, and its commands."""

@@ -1,0 +1,1 @@
+"""Tables and charts of our scores, beside the published ones."""
