@@ -1,4 +1,4 @@
-"""Work that gives the same results on one rank as on two. Spawned ranks must be able to import it."""
+"""Work that gives the same results on one rank as on two. Spawned ranks import it."""
 
 import json
 from dataclasses import replace
@@ -13,7 +13,7 @@ from tapetum.pipelines.nodes.darken import darken
 
 FROZEN = {"frozen_norm": True}  # batch norm sees one rank's pictures, so its maths would differ
 NETWORKS = {
-    "cyclegan": {},
+    "cyclegan": {"cycle_weight": 0, "identity_weight": 1},  # a new cycle's error is all rounding
     "enhancer": {},
     "htc": {"backbone": FROZEN, "enhancer": {"width": 4}},
     "nightformer": {"backbone": FROZEN, "texture_encoder": FROZEN},

@@ -22,7 +22,7 @@ from tapetum.workflow.registry import champion_of, crown, register
 from tapetum.workflow.store import local_uri
 from tapetum.workflow.tracking import Run
 
-NAME, TRIAL = "team-default-enhancer", Trial("day", Path("pack"), [4], [], 0.01, "code")
+NAME, TRIAL = "team-default-enhancer", Trial("day", Path("pack"), [4], [], 0.02, "code")
 NUMBERS = count()
 
 
@@ -59,7 +59,7 @@ def offer(level, classes="same"):
 
 def test_only_a_model_that_wins_by_the_margin_is_promoted():
     assert offer(100)[:2] == ("promoted: it is the first", 1)
-    assert [offer(level)[1] for level in (50, 100.6, 150)] == [1, 1, 4]
+    assert [offer(level)[1] for level in (50, 101, 150)] == [1, 1, 4]
 
 
 def test_the_champion_is_scored_again_on_new_validation_pictures():

@@ -32,7 +32,7 @@ class InstanceScorer:
         scores: Scores = {}
         by_class: Scores = {category.name: {} for category in self.classes}
         for prefix in ("box", "mask"):
-            precision = self._precision(prefix)
+            precision = self.precision(prefix)
             parts = {
                 "ap": precision[..., 0],
                 "ap50": precision[0, ..., 0],
@@ -46,7 +46,7 @@ class InstanceScorer:
                 by_class[category.name][f"{prefix}_ap"] = _mean(precision[:, :, label, 0])
         return scores | {"max_detections": self.protocol.most, "by_class": by_class}
 
-    def _precision(self, prefix: str) -> np.ndarray:
+    def precision(self, prefix: str) -> np.ndarray:
         """(IoU thresholds, recalls, classes, sizes), with -1 where there is no true object."""
         found = coco_document(self.found, self.classes, scored=True)
         if prefix == "box":

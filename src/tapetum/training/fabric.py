@@ -6,7 +6,6 @@ import torch
 from lightning.fabric import Fabric
 from lightning.fabric.plugins import MixedPrecision, Precision
 from lightning.fabric.plugins.environments import LightningEnvironment, TorchElasticEnvironment
-from lightning.fabric.strategies import DDPStrategy
 
 from tapetum.core import ranks
 from tapetum.core.hardware import Hardware
@@ -31,7 +30,7 @@ def make_fabric(hardware: Hardware) -> Fabric:
     ranks.join(hardware.device)
     fabric = Fabric(
         accelerator=hardware.device,
-        strategy=DDPStrategy(broadcast_buffers=False),
+        strategy="ddp",
         devices=ranks.on_this_node(),
         num_nodes=ranks.count() // ranks.on_this_node(),
         plugins=[precision, TorchElasticEnvironment()],
