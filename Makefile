@@ -1,5 +1,5 @@
 PYTHON ?= python3
-PYTEST := OMP_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadfile
+PYTEST := OMP_NUM_THREADS=1 .venv/bin/pytest -n 2
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 .PHONY: install repro test test-slow lint lock
@@ -10,7 +10,7 @@ repro: install
 	.venv/bin/dvc repro
 
 test: install
-	$(PYTEST) -m "not slow"
+	$(PYTEST) --dist loadfile -m "not slow"
 
 test-slow: install
 	$(PYTEST) -m slow

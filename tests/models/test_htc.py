@@ -137,3 +137,22 @@ def test_it_fits_a_few_pictures(tmp_path):
     trainer = tiny_trainer("htc", dataset, augmentation=still, training={"steps": 150, "batch": 2})
     trainer.fit(tmp_path / "checkpoint.pt", lambda curve: None)
     assert evaluate(Predictor(trainer.model), dataset)["mask_ap50"] > 0.9
+
+
+def test_off_the_cpu_a_step_reads_no_value_from_the_device():
+    """A meta tensor has a shape and no values, so any wait for the device would raise."""
+    model, batch = tiny(enhancer={"width": 4})
+    losses = model.to("meta")(batch.map(lambda tensor: tensor.to("meta")))
+    sum(losses.values()).backward()
+    assert all(parameter.grad is not None for parameter in model.parameters())
+
+
+def test_the_gpus_fixed_shapes_give_the_cpus_losses_and_gradients(monkeypatch):
+    model, batch = tiny(samples=200, mask_positives=12)
+    batch.objects, results = batch.objects.padded(64, 2**16), []
+    for _ in range(2):
+        torch.manual_seed(0)
+        losses = model(batch)
+        results.append((losses, torch.autograd.grad(sum(losses.values()), [*model.parameters()])))
+        monkeypatch.setattr(torch.Tensor, "is_cpu", False, raising=False)
+    torch.testing.assert_close(*results, rtol=1e-3, atol=1e-4)

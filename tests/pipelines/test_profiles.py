@@ -12,6 +12,7 @@ from PIL import Image
 from support import commit, edit, run, stages_run
 
 from tapetum.workflow.validation import merge
+from tapetum.workflow.workspace import KEDRO_PROJECT
 
 CHECKOUT = Path(__file__).parents[2]
 NARROW = {"pretrained": False, "options": {"channels": [8, 8, 8, 8], "stem_width": 8}}
@@ -112,31 +113,39 @@ def test_one_model_needs_only_its_own_data_and_the_rest_shows_as_missing(checkou
     assert table(checkout, "paper", "night").ours.count() == 0
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("profile", ["paper", "ablations", "best", "trial"])
-def test_a_profile_runs_to_its_tables(profile, checkout, host):
-    take_manual_steps(checkout)
-    host.faults["NightCity-images.zip"] = host.faults["vhr10_images.zip"] = ["drop"]
-    run(checkout, "dvc", "repro", f"pipelines/{profile}/dvc.yaml")
+def assert_whole_tables(checkout, profile):
     parameters = yaml.safe_load((checkout / f"conf/{profile}/parameters.yml").read_text())
-    reports = checkout / "reports" / profile
     for name, entry in parameters.get("tables", {}).items():
         cells = table(checkout, profile, name)
         assert (cells.seeds == 1).sum() == len(entry["results"]) * len(entry["scores"])
-        assert " missing " not in (reports / f"tables/{name}.md").read_text()
-        assert ("derived split, since" in (reports / f"tables/{name}.md").read_text()) == (
-            name in {"night", "ablations"}
-        )
-    figures = {file.stem for file in reports.glob("figures/*") if Image.open(file).width > 500}
-    assert len(figures) == {"ablations": 5, "trial": 2}.get(profile, 0)
+        markdown = (checkout / f"reports/{profile}/tables/{name}.md").read_text()
+        assert " missing " not in markdown
+        assert ("derived split, since" in markdown) == (name in {"night", "ablations"})
+    assert not list((checkout / "data/.scratch").glob("*/*"))
+
+
+@pytest.mark.slow
+def test_dvc_runs_the_paper_to_its_tables(checkout, host):
+    take_manual_steps(checkout)
+    host.faults["NightCity-images.zip"] = ["drop"]
+    run(checkout, "dvc", "repro", "pipelines/paper/dvc.yaml")
+    assert_whole_tables(checkout, "paper")
+    texts = [checkout / "pipelines/paper/dvc.lock", *checkout.glob("mlflow/*.db")]
+    assert not any(b"hush" in f.read_bytes() for f in [*texts, *checkout.rglob("reports/**/*.json")])
 
     host.requests.clear()
-    again = stages_run(run(checkout, "dvc", "repro", f"pipelines/{profile}/dvc.yaml").stdout)
+    again = stages_run(run(checkout, "dvc", "repro", "pipelines/paper/dvc.yaml").stdout)
     assert all(name.startswith(("resolve", "fetch_", "publish")) for name in again)
-    assert not host.requests and not list((checkout / "data/.scratch").glob("*/outputs"))
-    texts = [
-        checkout / f"pipelines/{profile}/dvc.lock",
-        checkout / "mlflow/mlflow.db",
-        *reports.rglob("*.json"),
-    ]
-    assert not any(b"hush" in file.read_bytes() for file in texts)
+    assert not host.requests
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("profile", "figures"), [("ablations", 5), ("best", 0), ("trial", 2)])
+def test_kedro_runs_each_other_profile_to_its_tables(profile, figures, checkout, host):
+    """In one process, which spares starting a hundred stages."""
+    take_manual_steps(checkout)
+    (checkout / "pyproject.toml").write_text(KEDRO_PROJECT)
+    run(checkout, "kedro", "run", "--pipelines", profile)
+    assert_whole_tables(checkout, profile)
+    drawn = checkout.glob(f"reports/{profile}/figures/*")
+    assert sum(Image.open(file).width > 500 for file in drawn) == figures

@@ -5,7 +5,7 @@ import pytest
 
 from tapetum.core.errors import UserError
 from tapetum.models.kinds import CLASS_NAMES
-from tapetum.pipelines.dvc_file import sync
+from tapetum.pipelines.dvc_file import dvc_path, sync
 from tapetum.pipelines.graph import stages
 from tapetum.workflow.configuration import load_profile
 
@@ -23,9 +23,10 @@ def with_htc(**changes):
     return load_profile("demo", {"models": {"htc": changes}})
 
 
-def test_the_committed_dvc_file_is_current():
-    assert sync("demo", stages("demo", load_profile("demo")))
-    assert Path("dvc.yaml").read_text() == (CHECKOUT / "dvc.yaml").read_text()
+@pytest.mark.parametrize("name", ["demo", "paper", "ablations", "best", "trial"])
+def test_the_committed_dvc_file_is_current(name):
+    assert sync(name, stages(name, load_profile(name)))
+    assert dvc_path(name).read_text() == (CHECKOUT / dvc_path(name)).read_text()
 
 
 @pytest.mark.parametrize("size", ["tiny", "small", "base"])

@@ -24,9 +24,9 @@ def survivors_in_rounds(boxes: Tensor, threshold: float) -> Tensor:
     Each round lets only the last round's survivors suppress. The result is exact unless a chain of
     boxes that each overlap the next is longer than the number of rounds.
     """
-    beats = (iou(boxes[:, :, None], boxes[:, None]) > threshold).triu_(1).half()
+    beats = (iou(boxes[:, :, None], boxes[:, None]) > threshold).triu_(1)
+    beats = beats.to(torch.get_autocast_dtype("cuda"))  # so that no round casts it again
     kept = torch.ones_like(beats[:, :1])  # (R, 1, K)
-    with torch.autocast(boxes.device.type, enabled=False):
-        for _ in range(ROUNDS):
-            kept = (kept @ beats).eq_(0)
+    for _ in range(ROUNDS):
+        kept = (kept @ beats).eq_(0)
     return kept[:, 0].bool() & has_area(boxes)
