@@ -18,7 +18,8 @@ from tapetum.models.kinds import model_class, settings_class
 from tapetum.training.loop import Trainer
 from tapetum.training.settings import TrainingSettings
 
-SWIN_B = BackboneSettings("swin_base_patch4_window12_384", False, {"drop_path_rate": 0.3})
+SWIN_OPTIONS = {"drop_path_rate": 0.3, "always_partition": True}
+SWIN_B = BackboneSettings("swin_base_patch4_window12_384", False, SWIN_OPTIONS)
 CLASS_COUNTS = {"htc": 15, "nightformer": 19}
 TRAINING = {  # at a rate so small that every step does the same work
     "htc": {"optimizer": "sgd", "weight_decay": 1e-4, "clip": 35},
@@ -81,7 +82,7 @@ def training_step(kind, batch, **settings):
     training = TrainingSettings(batch=len(batch.images), rate=1e-6, **TRAINING.get(kind, {}))
     trainer = Trainer(build(kind, **settings), Repeated(batch), training, Hardware.detect())
     parts = trainer.feeder.load(0)
-    if trainer.fabric.device.type == "cuda":
+    if trainer.hardware.device == "cuda":
         parts = [part.pin_memory() for part in parts]
     return lambda: trainer.step(0, parts)
 

@@ -275,7 +275,7 @@ def point_at(server, workspace):
     for source, entry in catalogue()["sources"].items():
         for name, file in entry["files"].items():
             path = f"/{name}"
-            if entry.get("login"):
+            if name in PACKAGES.values():
                 path = f"/file-handling/?{urlsplit(file['url']).query}"
             url = {"url": f"http://127.0.0.1:{server.server_port}{path}"} if "url" in file else {}
             checksum = {"checksum": f"md5:{md5(server.files[name])}"} if "checksum" in file else {}

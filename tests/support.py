@@ -39,7 +39,7 @@ def tiny_trainer(kind, dataset=None, **settings):
 
 
 def first_batch(trainer):
-    return trainer.feeder.load(0)[0].to(trainer.fabric.device)
+    return trainer.feeder.load(0)[0].to(trainer.hardware.device)
 
 
 def noise(height=48, width=64, seed=0):

@@ -15,7 +15,9 @@ models:
       score_on: [nightcity]
       network: &swin
         fit: [512, 1024]
-        backbone: {name: swin_base_patch4_window12_384.ms_in22k, options: {drop_path_rate: 0.3}}
+        backbone:
+          name: swin_base_patch4_window12_384.ms_in22k
+          options: {drop_path_rate: 0.3, always_partition: true}  # the last stage shifts too
       augmentation: {crop: [512, 1024], zoom: [0.5, 2], zoom_levels: 16, jitter: 0.4, camera: 0}
     explain: true
   baseline: {<<: *nightcity, network: &baseline {<<: *swin, texture: none, matching: plain}}

@@ -46,7 +46,9 @@ models:
     score_on: [nightcity, dark_zurich]
     network:
       fit: [512, 1024]
-      backbone: {name: swin_base_patch4_window12_384.ms_in22k, options: {drop_path_rate: 0.3}}
+      backbone:
+        name: swin_base_patch4_window12_384.ms_in22k
+        options: {drop_path_rate: 0.3, always_partition: true}  # the last stage shifts too
       pixel_loss: 5
     augmentation: {camera: 0}  # these pictures are dark already
     training: {warmup: 0.02, decay: cosine, tenths: []}

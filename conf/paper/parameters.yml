@@ -68,7 +68,9 @@ models:
     <<: *r101
     network:
       fit: [512, 1024]
-      backbone: {name: swin_base_patch4_window12_384.ms_in22k, options: {drop_path_rate: 0.3}}
+      backbone:
+        name: swin_base_patch4_window12_384.ms_in22k
+        options: {drop_path_rate: 0.3, always_partition: true}  # the last stage shifts too
   swin_fine: {<<: *swin, train_on: {nightcity_fine: 1}, score_on: [nightcity_fine]}
   swin_both: {<<: *swin, train_on: {nightcity: 1, cityscapes: 1}, score_on: [nightcity, cityscapes]}
   swin_bdd_night: {<<: *swin, train_on: {bdd100k_night: 1}, score_on: [bdd100k_night]}

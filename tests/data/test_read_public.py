@@ -18,7 +18,7 @@ from tapetum.workflow.downloads import files_in
 
 COUNTS = {
     "isaid": (2, 1),
-    "vhr10": (5, 0),
+    "vhr10": (4, 1),
     "lol": (2, 0),
     "lol_eval15": (0, 1),
     "cityscapes": (1, 1),
@@ -44,7 +44,7 @@ def read(tmp_path):
             if data is not None:
                 (tmp_path / "copy" / path).parent.mkdir(parents=True, exist_ok=True)
                 (tmp_path / "copy" / path).write_bytes(data)
-        return read_public(name, files_in([tmp_path / "copy"], tmp_path), tmp_path)
+        return read_public(name, files_in([tmp_path / "copy"], "lol", tmp_path), tmp_path)
 
     return read
 
@@ -104,6 +104,29 @@ def test_missing_parts_are_named(read):
         read("acdc_night", instead={"a.png": b""})
 
 
+def test_rival_versions_and_a_missing_split_are_refused(read):
+    corrected = {"NightLab/val/Helsinki_0001_labelIds.png": street(5, miniatures.IDS[::-1])[1]}
+    with pytest.raises(UserError, match=r"NightLab/val/Helsinki_0001_labelIds.png differ"):
+        read("nightcity", corrected)
+    pictures, labels = miniatures.streets(
+        "{}/img/{}.png", "{}/lbl/{}_trainIds.png", [0] * 4, {"train": ["a", "b"]}
+    )
+    with pytest.raises(UserError, match="and 0 for validation"):
+        read("nightcity_fine", instead=pictures | labels)
+
+
+def test_isaids_own_archives_take_their_split_from_their_folders(tmp_path):
+    archives = []
+    for name in catalogue()["sources"]["isaid"]["files"]:
+        members = {path[path.index("images/") :]: data for path, data in contents()[name].items()}
+        split = "val" if "val" in name else "train"
+        archives.append(tmp_path / split / f"part{len(archives)}" / "images.zip")
+        archives[-1].parent.mkdir(parents=True)
+        archives[-1].write_bytes(miniatures.archive("images.zip", members))
+    dataset = read_public("isaid", files_in(archives, "isaid", tmp_path), tmp_path)
+    assert (len(dataset.train), len(dataset.val)) == COUNTS["isaid"]
+
+
 def test_the_devkits_windows():
     assert list(windows("P2", 801, 1500))[:3] == [f"P2_0_800_{x}_{x + 800}" for x in (0, 600, 700)]
     assert windows("P2", 525, 6402) == {"P2": np.s_[:525, :6402]}
@@ -144,9 +167,9 @@ def test_tiles_are_labelled_by_the_devkits_rules(read):
         for tile in dataset.train
     }
     assert found == {
-        "P0001_0_800_0_800.png": [("plane", (10, 10, 40, 40))],
-        "P0001_100_900_0_800.png": [("small_vehicle", (590, 750, 610, 770))],
-        "P0001_100_900_600_1400.png": [("small_vehicle", (0, 750, 10, 770))],
+        "P0001_0_800_0_800.png": [("plane", (10, 10, 39, 39))],
+        "P0001_100_900_0_800.png": [("small_vehicle", (590, 750, 609, 769))],
+        "P0001_100_900_600_1400.png": [("small_vehicle", (0, 750, 9, 769))],
     }
     plane = dataset.train[0].instances[0]
     assert (plane.mask.area, plane.area) == (29 * 29, 30 * 30 - 5 * 5)
@@ -156,7 +179,7 @@ def test_tiles_are_labelled_by_the_devkits_rules(read):
 
 def test_real_scenes_keep_their_objects(real_data, tmp_path):
     folder = real_data / "isaid_native"
-    dataset = read_public("isaid", files_in([folder], tmp_path), tmp_path)
+    dataset = read_public("isaid", files_in([folder], "isaid", tmp_path), tmp_path)
     assert (len(dataset.train), len(dataset.val)) == (4, 4)
     codes = np.asarray(Image.open(folder / "val/images/P0003_instance_id_RGB.png").convert("RGB"))
     seen = set()

@@ -50,13 +50,13 @@ def test_discriminator_scores_a_grid_of_patches(side, scores):
 
 def test_the_norm_is_instance_norm():
     features = (3 * torch.randn(2, 4, 6, 6) + 1).contiguous(memory_format=torch.channels_last)
-    torch.testing.assert_close(InstanceNorm(4)(features), F.instance_norm(features))
+    torch.testing.assert_close(InstanceNorm()(features), F.instance_norm(features))
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 def test_the_norm_holds_on_dark_flat_pictures(dtype):
     flat = (3 * torch.randn(2, 16, 1, 1) + 0.003 * torch.randn(2, 16, 64, 64)).to(dtype)
-    normed = InstanceNorm(16)(flat.contiguous(memory_format=torch.channels_last))
+    normed = InstanceNorm()(flat.contiguous(memory_format=torch.channels_last))
     torch.testing.assert_close(normed.double(), F.instance_norm(flat.double()), atol=0.05, rtol=0)
 
 

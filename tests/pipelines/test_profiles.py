@@ -131,7 +131,9 @@ def test_dvc_runs_the_paper_to_its_tables(checkout, host):
     run(checkout, "dvc", "repro", "pipelines/paper/dvc.yaml")
     assert_whole_tables(checkout, "paper")
     texts = [checkout / "pipelines/paper/dvc.lock", *checkout.glob("mlflow/*.db")]
-    assert not any(b"hush" in f.read_bytes() for f in [*texts, *checkout.rglob("reports/**/*.json")])
+    assert not any(
+        b"hush" in f.read_bytes() for f in [*texts, *checkout.rglob("reports/**/*.json")]
+    )
 
     host.requests.clear()
     again = stages_run(run(checkout, "dvc", "repro", "pipelines/paper/dvc.yaml").stdout)

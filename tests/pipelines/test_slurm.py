@@ -122,6 +122,7 @@ def test_a_schedule_retrains_resumes_and_promotes_only_what_is_better(workspace,
     def warn_of_the_time_limit():
         wait_for(lambda: is_training(workspace), 300)
         run(workspace, "scancel", "--signal=TERM", job_id("train_it"))
+        write_dataset(scenes("masks", train=16, val=0), tmp_path / "street")  # for a later tick
 
     before = split()
     write_dataset(scenes("masks", train=15, val=0), tmp_path / "street")
@@ -192,6 +193,8 @@ def test_queued_jobs_keep_their_code_and_settings(workspace, tmp_path, monkeypat
 
 @pytest.mark.slow
 def test_pre_emption_cancelling_and_failure(workspace, tmp_path):
+    unfetched = {"kind": "masks", "public": "acdc_night"}  # which these targets do not need
+    edit(workspace / PARAMETERS, lambda p: p["datasets"].update(other=unfetched))
     set_training(workspace, steps=100_000)
     run(workspace, "tapetum", "submit", "evaluate_*")
     wait_for(lambda: is_training(workspace), 300)
@@ -205,7 +208,7 @@ def test_pre_emption_cancelling_and_failure(workspace, tmp_path):
     wait_for(lambda: not queue())
 
     set_training(workspace, steps=9, rate=1e30, clip=None)
-    run(workspace, "tapetum", "submit")
+    run(workspace, "tapetum", "submit", "evaluate_it")
     wait_for(lambda: not queue(), 300)
     status = run(workspace, "tapetum", "submit", "--status").stdout
     (named,) = re.findall(r"train_it +\d+ +failed or cancelled: see (\S+)", status)

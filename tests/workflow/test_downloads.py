@@ -72,7 +72,7 @@ def test_a_damaged_file_is_set_aside(host):
 def test_a_doubtful_checksum_only_warns(host, capsys):
     name = "val_semantic_masks.zip"
     host.files[name] = archive(name, contents()[name] | {"readme.txt": b"repacked"})
-    assert f"{name}/readme.txt" in obtain("isaid")
+    assert f"raw/isaid/{name}/readme.txt" in obtain("isaid")
     assert capsys.readouterr().err.count("does not have the checksum") == 1
 
 
@@ -89,6 +89,13 @@ def test_cityscapes_logs_in_and_holds_the_file_to_the_sites_checksum(host, monke
     assert len(obtain("cityscapes")) == 6
     written = b"".join(file.read_bytes() for file in Path().rglob("*") if file.is_file())
     assert b"hush" not in written and "hush" not in str(capsys.readouterr())
+
+
+def test_a_mirror_of_cityscapes_needs_no_account(host):
+    mirrors = Path("conf/local/downloads.yml")
+    for number, name in miniatures.PACKAGES.items():
+        mirrors.write_text(mirrors.read_text().replace(f"file-handling/?packageID={number}", name))
+    assert len(obtain("cityscapes")) == 6
 
 
 def test_no_error_quotes_a_password(host):
@@ -136,10 +143,10 @@ def test_an_own_copy_is_used_and_left_as_it_is(form, host):
 def test_an_own_archive_is_unpacked_again_only_when_it_changes():
     list_own(lol="[x.zip]")
     Path("x.zip").write_bytes(archive(LOL, {"a.png": b"1"}))
-    first = obtain("lol")["x.zip/a.png"].stat()
-    assert obtain("lol")["x.zip/a.png"].stat() == first
+    (first,) = (file.stat() for file in obtain("lol").values())
+    assert [file.stat() for file in obtain("lol").values()] == [first]
     Path("x.zip").write_bytes(archive(LOL, {"b.png": b"22"}))
-    assert list(obtain("lol")) == ["x.zip/b.png"]
+    assert [file.name for file in obtain("lol").values()] == ["b.png"]
 
 
 @pytest.mark.parametrize("name", ["a.zip", "a.tar.gz"])

@@ -43,13 +43,12 @@ def schedule(
     """Retrain on Slurm whenever a tick finds new data."""
     from tapetum.pipelines.cluster.scheduling import Schedule
     from tapetum.workflow.cluster import slurm
-    from tapetum.workflow.configuration import load_profile, profile_names
+    from tapetum.workflow.configuration import profile_names
 
     name = chosen_profile(profile)
     if bool(when) + show + cancel != 1:
         raise UserError("Give one of: an interval or a cron expression, --list, and --cancel.")
     if when:
-        load_profile(name)
         Schedule(name).start(when.strip())
     slurm.require()
     if cancel:
@@ -70,10 +69,12 @@ def tick(
     from tapetum.pipelines.cluster.scheduling import Schedule
 
     name = chosen_profile(profile)
-    if successor is not None:
+    if successor is None:
         with ticks.reporting_failure(name):
-            Schedule(name).move(successor)
-    ticks.tick(name, on_slurm=slurm)
+            ticks.tick(name, on_slurm=slurm)
+    else:  # a schedule's batch script reports failures itself
+        Schedule(name).move(successor)
+        ticks.tick(name, on_slurm=slurm)
 
 
 def job(folder: Path, name: str) -> None:

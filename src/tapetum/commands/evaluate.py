@@ -60,4 +60,4 @@ def _read_public(name: str, path: Path, work: Path, model: str) -> "Dataset":
         raise UserError(f"--public is {name}. This model takes: {', '.join(fitting) or 'none'}.")
     if not path.exists():
         raise UserError(f"{path} does not exist. Check the path.")
-    return read_public(name, files_in([path], work), work)
+    return read_public(name, files_in([path], public_datasets()[name].source, work), work)

@@ -33,7 +33,7 @@ def report(profile: ProfileName = None) -> None:
 
     name = chosen_profile(profile)
     with holding(name):
-        plan, stages = look(name, download=False)
+        plan, stages = look(name, fetch="own")
         report_without(plan, stale(plan, stages))
 
 

@@ -9,7 +9,7 @@ SIGNALS = (signal.SIGINT, signal.SIGTERM)
 EXIT_STATUS = 75  # sysexits.h's "try again"
 
 
-class Interrupted(Exception):
+class Interrupted(BaseException):
     """A stage saved its work and stopped, as it was asked to."""
 
 

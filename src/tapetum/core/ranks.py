@@ -21,10 +21,6 @@ def count() -> int:
     return _told("WORLD_SIZE", 1)
 
 
-def on_this_node() -> int:
-    return _told("LOCAL_WORLD_SIZE", 1)
-
-
 def join(device: str) -> None:
     """Meet the other ranks. Until then, a process computes as if it were alone."""
     if count() > 1 and not _is_joined():

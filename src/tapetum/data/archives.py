@@ -40,7 +40,7 @@ def unpack(archive: Path, folder: Path) -> None:
     except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, RuntimeError) as error:
         cause = str(error).partition("\n")[0]
         raise UserError(
-            f"Cannot unpack {archive} ({cause}). Delete it, and get it anew."
+            f"Cannot unpack {archive} ({cause}). Move it away, or get it anew."
         ) from error
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from tapetum.core.classes import Category
 from tapetum.core.errors import UserError
 from tapetum.core.files import read_json, replacing, write_json
+from tapetum.core.memory import without_collection
 from tapetum.core.progress import progress
 from tapetum.data.dataset import Dataset, Instance, Sample
 from tapetum.data.mask import Mask
@@ -78,6 +79,7 @@ def is_pack(path: Path) -> bool:
     return (path / INDEX).is_file()
 
 
+@without_collection()
 def read_pack(folder: Path) -> Dataset:
     def stored(place: list[Any]) -> Stored:
         return Stored(folder / place[0], *place[1:])

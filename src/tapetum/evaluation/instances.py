@@ -8,6 +8,7 @@ from faster_coco_eval import COCO, COCOeval_faster
 
 from tapetum.core import ranks
 from tapetum.core.classes import Category
+from tapetum.core.memory import without_collection
 from tapetum.data.dataset import Instance, Sample
 from tapetum.data.writing import Listing, coco_document
 from tapetum.evaluation.protocols import Protocol
@@ -46,6 +47,7 @@ class InstanceScorer:
                 by_class[category.name][f"{prefix}_ap"] = _mean(precision[:, :, label, 0])
         return scores | {"max_detections": self.protocol.most, "by_class": by_class}
 
+    @without_collection()
     def precision(self, prefix: str) -> np.ndarray:
         """(IoU thresholds, recalls, classes, sizes), with -1 where there is no true object."""
         found = coco_document(self.found, self.classes, scored=True)

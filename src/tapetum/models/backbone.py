@@ -3,7 +3,9 @@
 from typing import Any, Self
 
 import timm
+import torch
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
+from timm.models.swin_transformer import WindowAttention
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -25,6 +27,7 @@ class Backbone(nn.Module):
         self.channels: list[int] = info.channels()
         if tuple(info.reduction()) != STRIDES:
             raise UserError(f"The backbone {settings.name!r} lacks features at strides {STRIDES}.")
+        self.windows: list[Any] = [m for m in self.body.modules() if isinstance(m, WindowAttention)]
         self.frozen: list[nn.Module] = []
         if settings.frozen_stages:
             last = info.module_name()[settings.frozen_stages - 1].replace(".", "_")
@@ -33,6 +36,8 @@ class Backbone(nn.Module):
             module.requires_grad_(False)  # gradients still pass through, to an enhancer
 
     def forward(self, images: Tensor) -> list[Tensor]:
+        for attention in self.windows:  # a CPU has no fused backward pass for its learned bias
+            attention.fused_attn = not (images.is_cpu and torch.is_grad_enabled())
         features = self.body(images)
         if self.body.output_fmt == "NHWC":
             return [level.permute(0, 3, 1, 2) for level in features]

@@ -27,6 +27,7 @@ def fill(plan: Plan, stage: Stage) -> Scratch:
     scratch, devices = plan.scratch(stage), Devices.asked(stage)
     if devices.node > 0:  # the first node locks, writes and seals
         if not scratch.is_complete:
+            scratch.work.mkdir(parents=True, exist_ok=True)  # or NFS may remember it as absent
             spread(devices, _compute, stage, plan.root, scratch.outputs)
         return scratch
     with scratch.locked():

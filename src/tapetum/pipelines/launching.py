@@ -77,8 +77,7 @@ def _as_rank(
     from tapetum.core.hardware import Hardware
 
     rank = devices.node * devices.each + local
-    told = {"RANK": rank, "LOCAL_RANK": local, "GROUP_RANK": devices.node, ranks.MEETING: meeting}
-    told |= {"WORLD_SIZE": devices.nodes * devices.each, "LOCAL_WORLD_SIZE": devices.each}
+    told = {"RANK": rank, "WORLD_SIZE": devices.nodes * devices.each, ranks.MEETING: meeting}
     os.environ.update({name: str(value) for name, value in told.items()})
     keep_freed_memory()
     torch.set_num_threads(max(1, torch.get_num_threads() // devices.each))

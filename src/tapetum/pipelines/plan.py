@@ -58,6 +58,9 @@ class Plan:
         order = TopologicalSorter(self.parents).static_order()
         return [self.stages[name] for name in order if name in needed]
 
+    def has_inputs(self, stage: Stage) -> bool:
+        return all(self.path(name).exists() for name in stage.inputs.values())
+
     def input_digests(self, stage: Stage) -> dict[str, str]:
         return {key: _digest(self.path(name)) for key, name in stage.inputs.items()}
 

@@ -1,36 +1,65 @@
-"""Meet every fault of the public datasets before any training.
+"""Meet every fault of the downloads before any training.
 
 DVC takes independent stages in any order, so it could train one model for days and then find that
 the next one's dataset needs a login. So on their first use, `resolve` fetches and reads all the
-datasets that the run will need. Their own stages then only link.
+public datasets and pretrained weights that the run will need. The datasets' stages then only link.
 """
+
+from collections.abc import Sequence
+from typing import Any
 
 import psutil
 
 from tapetum.data.public.catalogue import public_datasets
 from tapetum.pipelines.computing import fill, run_pipeline
+from tapetum.pipelines.dvc_commands import recorded
 from tapetum.pipelines.plan import Plan
+from tapetum.pipelines.resolve import backbones_of, load_backbones
+from tapetum.pipelines.stage import Stage
 from tapetum.pipelines.wiring import pipeline_of
 from tapetum.workflow.downloads import refuse_manual_steps
 
 
 def read_ahead(plan: Plan) -> None:
-    absent = {
-        stage.subject: stage.settings["public"]
+    needed = plan.leading_to(_targets(plan))
+    unread = {
+        name
         for stage in plan.stages.values()
-        if stage.settings.get("public") and stage.node == "prepare"
-        if not plan.path(stage.outputs[0]).exists()
+        if stage.node == "prepare" and stage.settings["public"] and not _has_run(plan, stage)
+        for name in (stage.name, *plan.parents[stage.name])
     }
-    if not absent:
-        return
-    needed = [s for s in plan.leading_to(_targets(plan)) if s.subject in absent]
-    fetches = [stage for stage in needed if stage.node == "fetch"]
-    refuse_manual_steps(public_datasets()[absent[stage.subject]].source for stage in fetches)
+    fetches, prepares = (
+        [stage for stage in needed if stage.name in unread and stage.node == node]
+        for node in ("fetch", "prepare")
+    )
+    refuse_manual_steps(public_datasets()[stage.settings["public"]].source for stage in fetches)
+    load_backbones(_untried_weights(plan, needed))
     for stage in fetches:
         run_pipeline(pipeline_of(stage))
-    for stage in needed:
-        if stage.node == "prepare":
-            fill(plan, stage)
+    for stage in prepares:
+        fill(plan, stage)
+
+
+def _has_run(plan: Plan, stage: Stage) -> bool:
+    return plan.path(stage.outputs[0]).exists()
+
+
+def _untried_weights(plan: Plan, needed: Sequence[Stage]) -> list[dict[str, Any]]:
+    """Those of the models that are not here, or that were trained on another backbone."""
+    wanted = {s.name: backbones_of([s.settings]) for s in needed if s.node == "train"}
+    if not any(each["pretrained"] for backbones in wanted.values() for each in backbones.values()):
+        return []
+    lock = recorded(plan.profile)
+    untried: dict[str, Any] = {}
+    for name, backbones in wanted.items():
+        files = (
+            lock.get(name, {}).get("params", {}).values()
+            if _has_run(plan, plan.stages[name])
+            else ()
+        )
+        tried = backbones_of(file[name]["settings"] for file in files)
+        untried |= {key: each for key, each in backbones.items() if key not in tried}
+    return [each for each in untried.values() if each["pretrained"]]
 
 
 def _targets(plan: Plan) -> list[str]:

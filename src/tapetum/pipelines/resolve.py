@@ -36,7 +36,7 @@ def resolve(profile: str, overrides: dict[str, Any] | None = None) -> dict[str, 
         raise UserError(
             f"The stages changed, and {dvc_path(profile)} is now up to date. Run again."
         )
-    load_backbones(_new_backbones(profile, graph))
+    load_backbones(each | {"pretrained": False} for each in _new_backbones(profile, graph))
     return {stage.name: asdict(stage) | {"code": stage.code()} for stage in graph}
 
 

@@ -1,7 +1,7 @@
 """Which stages are stale, and why."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from tapetum.core.errors import UserError, some
 from tapetum.core.files import value_digest
@@ -13,13 +13,15 @@ from tapetum.pipelines.plan import Plan
 from tapetum.pipelines.stage import ALWAYS_RUN, Stage
 from tapetum.workflow.configuration import load_profile
 
+Fetch = Literal["none", "own", "all"]  # which datasets to take stock of; `all` downloads
+
 
 class Stale(NamedTuple):
     why: str
     by_itself: bool  # or else only if what comes before it turns out differently
 
 
-def look(profile: str, patterns: Sequence[str] = (), *, download: bool) -> tuple[Plan, list[Stage]]:
+def look(profile: str, patterns: Sequence[str] = (), *, fetch: Fetch) -> tuple[Plan, list[Stage]]:
     """Have DVC resolve a profile and take stock of its data. Returns the stages that are wanted."""
     graph = stages(profile, load_profile(profile))
     sync(profile, graph)
@@ -30,9 +32,9 @@ def look(profile: str, patterns: Sequence[str] = (), *, download: bool) -> tuple
     fetches = [
         stage.name
         for stage in wanted
-        if stage.node == "fetch" and (download or not stage.settings["public"])
+        if stage.node == "fetch" and fetch in {"all", None if stage.settings["public"] else "own"}
     ]
-    dvc("repro", *targets(profile, ["resolve", *fetches]), capture=not download)
+    dvc("repro", *targets(profile, ["resolve", *fetches]), capture=fetch != "all")
     plan = Plan.read(profile)
     return plan, [plan.stages[stage.name] for stage in wanted if stage.node not in ALWAYS_RUN]
 

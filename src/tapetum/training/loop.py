@@ -6,10 +6,12 @@ with the weights of an unbroken one.
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 import torch
 from torch import Tensor
+from torch.nn.parallel import DistributedDataParallel
 from torch.utils.data import Dataset
 
 from tapetum.core import ranks
@@ -19,7 +21,6 @@ from tapetum.core.interruption import Interrupted, deferring_signals
 from tapetum.core.progress import progress
 from tapetum.models.model import Model
 from tapetum.training.checkpoint import Checkpoint
-from tapetum.training.fabric import make_fabric
 from tapetum.training.feeding import Feeder
 from tapetum.training.history import History, Row, diverged
 from tapetum.training.optimisation import make_optimizer, rate_factor
@@ -39,14 +40,14 @@ class Trainer:
         hardware: Hardware,
     ) -> None:
         self.model, self.settings = model.train().place(hardware.device), settings
-        self.feeder = Feeder(batches, settings.batch, hardware)
+        self.hardware, self.feeder = hardware, Feeder(batches, settings.batch, hardware)
         if hardware.device == "cuda" and not hardware.at_once:
             self.feeder.split_to_fit(model)
-        self.fabric = make_fabric(hardware)
+        ranks.join(hardware.device)
         (self.feeder.parts,) = ranks.largest(self.feeder.parts)
-        scaler = getattr(self.fabric.strategy.precision, "scaler", None)
-        self.scaler = scaler or torch.GradScaler(enabled=False)
-        self.forward, self.optimizer = self.fabric.setup(model, make_optimizer(model, settings))
+        self.ddp = DistributedDataParallel(model) if ranks.count() > 1 else None
+        self.optimizer = make_optimizer(model, settings)
+        self.scaler = torch.GradScaler(hardware.device, enabled=hardware.dtype == torch.float16)
         self.trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
         self.replays = hardware.device == "cuda" and model.has_fixed_shapes and ranks.count() == 1
         self.learn = Replay(self._learn) if self.replays else self._learn
@@ -91,19 +92,19 @@ class Trainer:
             group["lr"] = group["peak"] * rate_factor(number, self.settings)
         terms = []
         for part in parts:
-            is_early = part is not parts[-1] and ranks.count() > 1
-            with self.fabric.no_backward_sync(self.forward, is_early):
-                losses = self.learn(part.to(self.fabric.device))
+            with self.ddp.no_sync() if self.ddp and part is not parts[-1] else nullcontext():
+                losses = self.learn(part.to(self.hardware.device))
             terms.append(torch.stack(list(losses.values())))
         if self.settings.clip:
-            self.scaler.unscale_(self.optimizer.optimizer)
+            self.scaler.unscale_(self.optimizer)
             torch.nn.utils.clip_grad_norm_(self.trained, self.settings.clip, foreach=True)
-        self.optimizer.step()
+        self.scaler.step(self.optimizer)
+        self.scaler.update()
         self.optimizer.zero_grad(set_to_none=not self.replays)
         return dict(zip(losses, torch.stack(terms).mean(0), strict=True))
 
     def _setting(self, done: int) -> str:
-        hardware, parts = self.feeder.hardware, self.feeder.parts
+        hardware, parts = self.hardware, self.feeder.parts
         return (
             f"Training on {ranks.count()} × {hardware.device}"
             f", in {str(hardware.dtype).removeprefix('torch.')}"
@@ -113,8 +114,9 @@ class Trainer:
         )
 
     def _learn(self, batch: Batch) -> dict[str, Tensor]:
-        losses = self.forward(batch)
-        self.fabric.backward(torch.stack(list(losses.values())).sum() / self.feeder.parts)
+        with self.hardware.autocast():
+            losses = (self.ddp or self.model)(batch)
+        self.scaler.scale(torch.stack(list(losses.values())).sum() / self.feeder.parts).backward()
         return {name: loss.detach() for name, loss in losses.items()}
 
     def _save(self, checkpoint: Checkpoint, history: History) -> None:

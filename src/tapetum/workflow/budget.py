@@ -81,7 +81,7 @@ def _time_step(trainer: Trainer, datasets: list[Dataset], seconds: float) -> flo
         batch = trainer.feeder.load(len(times))
         loading = time.perf_counter() - started
         float(sum(trainer.step(len(times), batch).values()))  # which waits for the device
-        both, workers = time.perf_counter() - started, trainer.feeder.hardware.workers
+        both, workers = time.perf_counter() - started, trainer.hardware.workers
         times.append(max(both - loading, loading / workers) if workers else both)
     return fmean(times[len(times) // 2 :])
 

@@ -27,7 +27,7 @@ def refuse_manual_steps(sources: Iterable[str]) -> None:
     steps = []
     for name in sorted({name for name in sources if not own_copies(name)}):
         source, absent = _source(name), _absent(name)
-        if source.login and absent and not _account(name):
+        if any(source.files[file].needs_login for file in absent) and not _account(name):
             variables = " and ".join(_variables(name).values())
             steps.append(f"{name}: get an account at {source.page}, and set {variables}.")
         steps += [
@@ -45,23 +45,27 @@ def refuse_manual_steps(sources: Iterable[str]) -> None:
 def obtain(source: str) -> Files:
     """Download and unpack what is absent."""
     with waiting_for(RAW / source / ".lock"):
-        return files_in(own_copies(source) or _download(source), RAW / source)
+        return files_in(own_copies(source) or _download(source), source, RAW / source)
 
 
-def files_in(paths: Iterable[Path], home: Path) -> Files:
+def files_in(paths: Iterable[Path], source: str, home: Path) -> Files:
     """Folders are read where they lie. Archives are unpacked once, below `home`."""
     files: Files = {}
     for path in paths:
         if is_archive(path):
-            files |= _listing(path.name, _unpacked(path, home))
+            place = "/".join(path.absolute().parts[1:][-3:])  # whose folders may name the split
+            files |= _listing(place, _unpacked(path, home))
         elif path.is_file():
             files[path.name] = path
         elif files_under(path):
             files |= _listing(path.resolve().name, path)
         else:
-            for file in files_under(path, ARCHIVE_SUFFIXES | DATASET_SUFFIXES):
-                inside = file.parent.relative_to(path).as_posix()
-                files |= {f"{inside}/{k}": v for k, v in files_in([file], home).items()}
+            inside = files_under(path, ARCHIVE_SUFFIXES | DATASET_SUFFIXES)
+            known = [
+                file for file in inside if file.name in catalogue()["sources"][source]["files"]
+            ]
+            is_whole = len(known) >= len(catalogue()["sources"][source]["files"])
+            files |= files_in(known if is_whole else inside, source, home)
     return files
 
 
@@ -75,7 +79,7 @@ def _download(name: str) -> list[Path]:
         from tapetum.data.public.download import download, warn_if_altered
         from tapetum.data.public.login import download_after_login
 
-        if file_name in absent and source.login and (account := _account(name)):
+        if file_name in absent and file.needs_login and (account := _account(name)):
             download_after_login(file, path, source.page, account)
         elif file_name in absent:
             download(file, path, source.page)

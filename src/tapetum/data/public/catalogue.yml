@@ -55,14 +55,17 @@ sources:
       LOLdataset.zip:
         url: https://drive.google.com/uc?id=157bjO1_cFuSd0HWDUuAmcHRJDVyWpOxB
 
-  cityscapes:  # the site gives the checksums, after a login
+  cityscapes:  # after a login, the site gives checksums that are not in doubt
     page: https://www.cityscapes-dataset.com/register/
-    login: true
     files:
       gtFine_trainvaltest.zip:
         url: https://www.cityscapes-dataset.com/file-handling/?packageID=1
+        checksum: md5:4237c19de34c8a376e9ba46b495d6f66
+        doubtful: true
       leftImg8bit_trainvaltest.zip:
         url: https://www.cityscapes-dataset.com/file-handling/?packageID=3
+        checksum: md5:0a6e97e94b616a514066c9e2adb0c97f
+        doubtful: true
 
   nightcity:
     page: https://dmcv.sjtu.edu.cn/people/phd/tanxin/NightCity/index.html

@@ -17,7 +17,7 @@ from tapetum.data.dataset import Dataset, Instance, Sample
 from tapetum.data.folders import split_of
 from tapetum.data.mask import Mask
 from tapetum.data.pictures import Stored
-from tapetum.data.public.catalogue import Files
+from tapetum.data.public.catalogue import Files, claim
 from tapetum.data.readers.inspection import in_parallel
 
 TILE, STRIDE = 800, 600
@@ -57,12 +57,13 @@ def find_scenes(files: Files) -> list[Scene]:
     for key, path in files.items():
         if match := re.search(rf"/(P\d+)({CODES}|{CLASSES}|)\.png$", key):
             scene = scenes[match[1]]
-            scene.name, scene.files[match[2]] = match[1], path
+            scene.name = match[1]
+            claim(scene.files, match[2], path)
             scene.split = scene.split or split_of(PurePosixPath(key).parent)
     labelled = [scene for _, scene in sorted(scenes.items()) if scene.split != "test"]
     for part in (PICTURE, CODES, CLASSES):
         if missing := [f"{scene.name}{part}.png" for scene in labelled if part not in scene.files]:
-            raise UserError(f"iSAID lacks {some(missing)}. Add the archive that holds them.")
+            raise UserError(f"iSAID lacks {some(missing)}. List their folder or archive too.")
     if unsorted := [scene.name for scene in labelled if not scene.split]:
         raise UserError(f"Put iSAID's scenes {some(unsorted)} in a folder named train or val.")
     return labelled
@@ -143,7 +144,8 @@ def _objects(codes: np.ndarray, colours: np.ndarray, dropped: Counter[str]) -> I
             dropped["that are specks or have one"] += 1
         else:
             mask = Mask.from_polygons([each.ravel().tolist() for each in outlines], codes.shape)
-            box = columns.start, rows.start, columns.stop, rows.stop
+            # Training takes its boxes from the masks, so scoring must too. A line has no mask.
+            box = mask.bounds if mask.area else (columns.start, rows.start, columns.stop, rows.stop)
             yield Instance(label, mask, box, area=int(patch.sum()))
 
 

@@ -1,6 +1,5 @@
 """Cityscapes, whose files need an account."""
 
-from dataclasses import replace
 from http import HTTPStatus
 from http.cookiejar import MozillaCookieJar
 from pathlib import Path
@@ -39,4 +38,4 @@ def download_after_login(file: Download, path: Path, page: str, account: tuple[s
         for cookie in session.cookies:
             jar.set_cookie(cookie)
         jar.save(ignore_discard=True)
-        download(replace(file, checksum=f"md5:{answer.text.strip()[:32]}"), path, page, cookies)
+        download(Download(file.url, f"md5:{answer.text.strip()[:32]}"), path, page, cookies)

@@ -33,25 +33,33 @@ def read_public(name: str, files: Files, work: Path) -> Dataset:
             dataset = streets.read_streets(files, streets.LAYOUTS[name])
 
     counts = counts or (len(dataset.train), len(dataset.val))
-    expected = public_datasets()[name].pictures or counts
+    published = public_datasets()[name].pictures
     found = f"Found {counts[0]:,} pictures for training and {counts[1]:,} for validation"
-    if not any(counts) or any(e and not c for e, c in zip(expected, counts, strict=True)):
+    if any(wanted and not count for wanted, count in zip(published or (1, 1), counts, strict=True)):
         raise UserError(f"{found} in {name}. Give all its files, laid out as they were published.")
-    if counts != expected:
-        note = f"{found}, where {expected[0]:,} and {expected[1]:,} were published."
+    if published and counts != published:
+        note = f"{found}, where {published[0]:,} and {published[1]:,} were published."
         dataset = replace(dataset, notes=(*dataset.notes, note))
     return dataset
 
 
 def _read_vhr10(files: Files) -> Dataset:
-    """The empty pictures reuse the labelled ones' names, and are left out."""
+    """Its pictures are in order of class, so every fifth is held out, and not runs of them.
+
+    The empty pictures reuse the labelled ones' names, and are left out.
+    """
     labels = {path: Path(path.name) for path in files.values() if path.suffix == ".json"}
     pictures = [
         path
         for key, path in files.items()
         if path.suffix.lower() in PICTURE_SUFFIXES and "/negative image set/" not in key
     ]
-    return read_coco_files("vhr10", labels, pictures)
+    dataset = read_coco_files("vhr10", labels, pictures)
+    if dataset.val:
+        return dataset
+    samples = sorted(dataset.train, key=lambda sample: sample.name)
+    train = tuple(sample for number, sample in enumerate(samples) if number % 5 != 4)
+    return replace(dataset, train=train, val=tuple(samples[4::5]))
 
 
 def _read_bdd100k_night(files: Files) -> Dataset:

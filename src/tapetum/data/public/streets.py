@@ -14,7 +14,7 @@ from tapetum.core.errors import UserError, some
 from tapetum.core.files import read_json
 from tapetum.data.dataset import Dataset, Sample
 from tapetum.data.pictures import Picture, Rendered, Stored
-from tapetum.data.public.catalogue import Files
+from tapetum.data.public.catalogue import Files, claim
 from tapetum.data.readers.inspection import inspect, measure, size_and_values
 
 CITYSCAPES = {
@@ -143,12 +143,12 @@ def _find(
     files: Files, pattern: str, scored: str, stems: Collection[str] | None
 ) -> dict[Key, Path]:
     ending = pattern.format(split=f"(?P<split>train|{scored})", stem="(?P<stem>[^/]+?)")
-    matches = ((re.search(f"(^|/){ending}$", key), path) for key, path in files.items())
-    return {
-        (match["split"], match["stem"]): path
-        for match, path in matches
-        if match and (stems is None or match["stem"] in stems)
-    }
+    found: dict[Key, Path] = {}
+    for key, path in files.items():
+        match = re.search(f"(^|/){ending}$", key)
+        if match and (stems is None or match["stem"] in stems):
+            claim(found, (match["split"], match["stem"]), path)
+    return found
 
 
 def _check_encoding(values: set[int], layout: Layout, example: Path) -> None:

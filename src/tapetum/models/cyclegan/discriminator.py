@@ -14,7 +14,7 @@ class PatchGAN(nn.Sequential):
             self.append(nn.Conv2d(width, 2 * width, 4, stride, padding=1))
             width *= 2
             if norm:
-                self.append(InstanceNorm(width))
+                self.append(InstanceNorm())
             self.append(nn.LeakyReLU(0.2, inplace=True))
         self.append(nn.Conv2d(width, 1, 4, padding=1))
         initialise(self)

@@ -1,14 +1,12 @@
 """The generators. Both map (B, 3, H, W) pictures in [-1, 1] to others, H and W multiples of 4."""
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor, nn
 
 from tapetum.core.ranks import average
 from tapetum.models.cyclegan.layers import InstanceNorm, centred, initialise
 
-Norm = Callable[[int], nn.Module]
+Norm = type[nn.Module]
 STRIDE = 4
 
 
@@ -17,10 +15,10 @@ class ResidualBlock(nn.Module):
         super().__init__()
         self.branch = nn.Sequential(
             nn.Conv2d(channels, channels, 3, padding=1, padding_mode="reflect"),
-            norm(channels),
+            norm(),
             nn.ReLU(inplace=True),
             nn.Conv2d(channels, channels, 3, padding=1, padding_mode="reflect"),
-            norm(channels),
+            norm(),
         )
 
     def forward(self, features: Tensor) -> Tensor:
@@ -31,7 +29,7 @@ def resnet(width: int, blocks: int, norm: Norm) -> nn.Sequential:
     """The network of Johnson et al. (2016): down to a quarter of the size, residual blocks, up."""
 
     def stage(conv: nn.Conv2d | nn.ConvTranspose2d) -> nn.Module:
-        return nn.Sequential(conv, norm(conv.out_channels), nn.ReLU(inplace=True))
+        return nn.Sequential(conv, norm(), nn.ReLU(inplace=True))
 
     return nn.Sequential(
         stage(nn.Conv2d(3, width, 7, padding=3, padding_mode="reflect")),

@@ -1,18 +1,18 @@
 """What the generators and discriminators share."""
 
+import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 
-class InstanceNorm(nn.GroupNorm):
+class InstanceNorm(nn.Module):
     """Equal to `nn.InstanceNorm2d`, but keeps the channels-last layout and so is faster."""
 
-    def __init__(self, channels: int) -> None:
-        super().__init__(channels, channels, affine=False)
-
     def forward(self, features: Tensor) -> Tensor:
-        # In this layout the variance is E[x²] - E[x]², which on dark, flat pictures rounds to
-        # nonsense unless they are centred first.
-        return super().forward(centred(features))
+        # A float32 weight keeps the statistics in float32, without which flat pictures go wrong.
+        ones = torch.ones(features.shape[1], device=features.device)
+        alone = [F.batch_norm(each, None, None, ones, training=True) for each in features.split(1)]
+        return torch.cat(alone) if len(alone) > 1 else alone[0]
 
 
 def centred(maps: Tensor) -> Tensor:

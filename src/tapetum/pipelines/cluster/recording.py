@@ -16,11 +16,11 @@ def record(plan: Plan, wanted: Sequence[Stage], found: Mapping[str, Stale]) -> d
     left: dict[str, Stale] = {}
     has_recorded = False
     for stage in (stage for stage in wanted if stage.name in found):
-        if any(parent in left for parent in plan.parents[stage.name]):
+        if not plan.has_inputs(stage) or any(each in left for each in plan.parents[stage.name]):
             left[stage.name] = found[stage.name]
         elif plan.scratch(stage).is_complete:
             only = targets(plan.profile, [stage.name])
-            dvc("repro", "--single-item", *only, capture=True, **{LINK_ONLY: "1"})
+            dvc("repro", "--single-item", "--no-run-cache", *only, capture=True, **{LINK_ONLY: "1"})
             print(f"Recorded {stage.name}.")
             has_recorded = True
         elif not has_recorded or changes(plan.profile, [stage.name]):

@@ -10,6 +10,9 @@ from cronsim import CronSim, CronSimError
 from tapetum.core.errors import UserError
 from tapetum.core.files import value_digest, write_text
 from tapetum.pipelines.cluster.submission import JOBS
+from tapetum.pipelines.dvc_commands import holding
+from tapetum.pipelines.resolve import backbones_of, load_backbones
+from tapetum.pipelines.staleness import look
 from tapetum.workflow.cluster import scripts, slurm
 from tapetum.workflow.cluster.settings import load_cluster
 
@@ -41,12 +44,15 @@ class Schedule:
         wait = seconds_to_next(when, datetime.now()) * (not INTERVAL.fullmatch(when))
         slurm.require()
         cluster = load_cluster(self.profile)
+        with holding(self.profile):  # here, as ticks run on nodes that may have no internet
+            _, stages = look(self.profile, fetch="all")
+            load_backbones(backbones_of(stage.settings for stage in stages).values())
         options = slurm.options_for(
             cluster.resources("tick"), self.job_name, self.log, cluster.mail
         )
         options += ["--dependency=singleton", "--no-requeue", f"--chdir={Path.cwd()}"]
         words = ["-m", "tapetum", "tick", "--slurm", "--profile", self.profile]
-        script = scripts.tick_script(cluster, words, self.status, options, self.script.absolute())
+        script = scripts.tick_script(cluster, words, self.script.with_suffix(""), options)
         self.cancel()
         write_text(self.when, when)
         write_text(self.script, script)

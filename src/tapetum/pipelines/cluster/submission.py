@@ -49,7 +49,7 @@ class Submission:
         return self.folder / "snapshot"
 
     def file(self, stage: str, kind: str) -> Path:
-        """A job's `sh`, `log` or exit `status`."""
+        """A job's `sh`, `log` or exit `status`, or the mark that it has `stopped` or `failed`."""
         return self.folder / f"{stage}.{kind}"
 
     def take_snapshot(self, plan: Plan, results: Iterable[str]) -> None:

@@ -9,6 +9,7 @@ from tapetum.pipelines.cluster.recording import record
 from tapetum.pipelines.cluster.submission import FINISH, Submission
 from tapetum.pipelines.dvc_commands import holding
 from tapetum.pipelines.plan import Plan
+from tapetum.pipelines.reporting import report_without
 from tapetum.pipelines.resolve import backbones_of, load_backbones
 from tapetum.pipelines.stage import RESUME, RUN_MODELS, Stage
 from tapetum.pipelines.staleness import Stale, look, stale
@@ -19,7 +20,7 @@ from tapetum.workflow.cluster.settings import Cluster, Resources, load_cluster
 def dry_run(profile: str, patterns: Sequence[str]) -> None:
     cluster = load_cluster(profile)
     with holding(profile):
-        plan, wanted = look(profile, patterns, download=False)
+        plan, wanted = look(profile, patterns, fetch="own")
         found = stale(plan, wanted)
     for name, (why, _) in found.items():
         asks = _resources(cluster, plan.stages[name])
@@ -33,9 +34,11 @@ def submit(profile: str, patterns: Sequence[str] = (), *, is_tick: bool = False)
     slurm.require()
     cluster = load_cluster(profile)
     with holding(profile):
-        plan, wanted = look(profile, patterns, download=True)
-        found = record(plan, wanted, stale(plan, wanted))
-        if not found:
+        plan, wanted = look(profile, patterns, fetch="all")
+        before = stale(plan, wanted)
+        if not (found := record(plan, wanted, before)):
+            if before and not is_tick:
+                report_without(plan, stale(*look(profile, fetch="none")))
             print("Nothing is stale.")
             return False
         submission = Submission.new(profile, is_tick=is_tick)
@@ -45,8 +48,7 @@ def submit(profile: str, patterns: Sequence[str] = (), *, is_tick: bool = False)
         submission.current = {
             name: plan.scratch(plan.stages[name]).key
             for name, each in found.items()
-            if not each.by_itself
-            and all(plan.path(x).exists() for x in plan.stages[name].inputs.values())
+            if not each.by_itself and plan.has_inputs(plan.stages[name])
         }
         results = (output for stage in plan.leading_to(found) for output in stage.outputs)
         submission.take_snapshot(plan, results)
@@ -107,9 +109,10 @@ def _send(cluster: Cluster, plan: Plan, submission: Submission, found: Mapping[s
         options = ["--hold", "--requeue", *more, *slurm.options_for(asks, title, log, mail)]
         jobs[name] = slurm.submit(submission.file(name, "sh"), options)
 
-    def words(name: str) -> list[str]:
-        return [str(submission.snapshot.absolute()), "job", str(submission.folder), name]
+    def words(name: str, *program: str) -> list[str]:
+        return [*program, "job", str(submission.folder), name]
 
+    snapshot = str(submission.snapshot.absolute())
     try:
         for name in sorted(found, key=lambda name: _comes_late(plan, name)):
             stage = plan.stages[name]
@@ -118,11 +121,12 @@ def _send(cluster: Cluster, plan: Plan, submission: Submission, found: Mapping[s
             after = ":".join(jobs[each] for each in before if each in jobs)
             more = [f"--dependency=afterok:{after}", "--kill-on-invalid-dep=yes"] * bool(after)
             more += [slurm.warning_option(asks)] * (stage.node in RESUME)
-            script = scripts.stage_script(
-                cluster, asks, words(name), submission.file(name, "status")
+            stem = submission.folder / name
+            send(
+                name, scripts.stage_script(cluster, asks, words(name, snapshot), stem), asks, *more
             )
-            send(name, script, asks, *more)
-        script = scripts.closing_script(cluster, words(FINISH), submission.file(FINISH, "status"))
+        steps = words("publish", snapshot), words(FINISH, "-m", "tapetum")
+        script = scripts.closing_script(cluster, *steps, submission.folder / FINISH)
         after = f"--dependency=afterany:{':'.join(jobs.values())}"
         send(FINISH, script, cluster.resources(FINISH), after, mail=cluster.mail)
         submission.save()

@@ -1,12 +1,13 @@
 """One tick of scheduled retraining: rerun what is stale, then commit and push the results."""
 
+import shutil
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
-from tapetum.core.errors import without_logins
+from tapetum.core.errors import UserError, without_logins
 from tapetum.pipelines.cluster.submission import Submission
 from tapetum.pipelines.cluster.submitting import submit
 from tapetum.pipelines.dvc_commands import Busy, dvc, has_remote, holding, lock_path, targets
@@ -22,12 +23,12 @@ from tapetum.workflow.workspace import commit
 
 def tick(profile: str, *, on_slurm: bool) -> None:
     print(f"Tick of {profile} at {datetime.now():%Y-%m-%d %H:%M}.")
-    with reporting_failure(profile):
-        try:
-            with holding(profile, patience=0):
-                _tick(profile, on_slurm)
-        except Busy as error:
-            print(f"Skipped. {error}")
+    try:
+        with holding(profile, patience=0):
+            _give_way_to_earlier_jobs(profile)
+            _tick(profile, on_slurm)
+    except Busy as error:
+        print(f"Skipped. {error}")
 
 
 def keep(profile: str) -> None:
@@ -51,15 +52,25 @@ def reporting_failure(profile: str) -> Iterator[None]:
         raise
 
 
+def _give_way_to_earlier_jobs(profile: str) -> None:
+    sent = [job for submission in Submission.all(profile) for job in submission.jobs.values()]
+    queue = slurm.queue() if sent and shutil.which("squeue") else {}
+    earlier = [queue[job] for job in sent if job in queue]
+    if stuck := next((job for job in earlier if job.is_stuck), None):
+        raise UserError(
+            f"{stuck.name} cannot start ({stuck.reason}). Use `tapetum submit --cancel`."
+        )
+    if earlier:
+        raise Busy("Earlier jobs are still in the queue.")
+
+
 def _tick(profile: str, on_slurm: bool) -> None:
-    if submissions := Submission.all(profile):
-        queue = slurm.queue()
-        if any(each.is_active(queue) for each in submissions):
-            raise Busy("Earlier jobs are still in the queue.")
     if not on_slurm:
-        if found := stale(*look(profile, download=True)):
+        if found := stale(*look(profile, fetch="all")):
             dvc("repro", *targets(profile, found))
     elif submit(profile, is_tick=True):
         return  # the submission's last job does the rest
-    keep(profile)
-    publish_without(Plan.read(profile), ())  # which catches up if MLflow was down last time
+    try:  # a remote or a tracking server that was down last time catches up here
+        keep(profile)
+    finally:
+        publish_without(Plan.read(profile), ())

@@ -7,12 +7,13 @@ from typing import Any
 from mlflow.exceptions import MlflowException
 
 from tapetum.core.errors import UserError
-from tapetum.core.files import file_digest, value_digest
+from tapetum.core.files import file_digest, value_digest, waiting_for
 from tapetum.evaluation.scorer import Scores
 from tapetum.evaluation.summary import headlines
 from tapetum.pipelines.plan import WORKSPACE, Plan
 from tapetum.workflow.promotion import Trial, judge
 from tapetum.workflow.registry import register
+from tapetum.workflow.store import FOLDER
 from tapetum.workflow.tracking import PUBLISHED_TAG, Curve, Run
 from tapetum.workflow.workspace import plain_name
 
@@ -30,11 +31,12 @@ def publish(
         print(f"{summary}\nModels: data/{profile}/models. Scores and pictures: reports/{profile}.")
     prefix = f"{workspace or plain_name(Path.cwd())}-{profile}"
     try:
-        for name, results in (models or {}).items():
-            is_finished = "scores" in results or f"evaluate_{name}" not in plan.stages
-            registered = f"{prefix}-{name}" if is_current and is_finished else None
-            if "record" in results:
-                _publish_model(plan, registered, promotion, **results)
+        with waiting_for(FOLDER / "publish.lock"):  # SQLite takes one node at a time
+            for name, results in (models or {}).items():
+                is_finished = "scores" in results or f"evaluate_{name}" not in plan.stages
+                registered = f"{prefix}-{name}" if is_current and is_finished else None
+                if "record" in results:
+                    _publish_model(plan, registered, promotion, **results)
     except MlflowException as error:
         raise UserError(
             f"The results are safe, but MLflow failed. Mend it and rerun. {error}"

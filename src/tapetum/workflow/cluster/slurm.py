@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Iterable
@@ -20,6 +21,10 @@ class Queued(NamedTuple):
     state: str
     reason: str
     start: str
+
+    @property
+    def is_stuck(self) -> bool:
+        return bool(re.search("[Hh]eld|Never|Partition(Config|NodeLimit|TimeLimit)", self.reason))
 
 
 def require() -> None:
@@ -55,8 +60,8 @@ def submit(script: Path, options: Iterable[str]) -> str:
 
 
 def queue() -> dict[str, Queued]:
-    """This user's jobs that have not ended, by id."""
-    lines = command("squeue", "--me", "--noheader", "--format=%i|%T|%r|%S|%j").splitlines()
+    """The jobs that have not ended, by id. Colleagues may share a workspace, so theirs too."""
+    lines = command("squeue", "--all", "--noheader", "--format=%i|%T|%r|%S|%j").splitlines()
     rows = (line.split("|", 4) for line in lines)
     return {job: Queued(name, state, reason, start) for job, state, reason, start, name in rows}
 

@@ -1,14 +1,22 @@
 """A table as CSV and as Markdown."""
 
 import html
+import math
 import re
 from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
+from tapetum.evaluation.scorer import Scores
 from tapetum.workflow.tables.cells import Seeds, on_dataset, paper
 from tapetum.workflow.tables.settings import TableEntry
+
+LEGEND = {
+    " ± ": " A mean over seeds has their standard deviation, and their number in brackets.",
+    " missing ": " A missing result has not been run, or has gone stale.",
+    " absent ": " An absent score is one that the labels cannot give, or that the model lacks.",
+}
 
 
 def as_csv(cells: pd.DataFrame) -> str:
@@ -22,7 +30,7 @@ def as_markdown(table: TableEntry, cells: pd.DataFrame, seeds: Seeds) -> str:
     headings = {name: _plain(name) + " †" * (name in derived) for name in cells.column}
     lines = pd.DataFrame(_lines(cells, headings), columns=["", "by", "M", *headings.values()])
     body = lines.fillna("").to_markdown(index=False, disable_numparse=True)
-    notes = ["M is millions of parameters. ± is the standard deviation over (so many) seeds."]
+    notes = [f"M is millions of parameters.{''.join(v for k, v in LEGEND.items() if k in body)}"]
     if derived:
         notes.append(
             "† Ours is scored on a derived split, since the paper's list of pictures is "
@@ -31,13 +39,24 @@ def as_markdown(table: TableEntry, cells: pd.DataFrame, seeds: Seeds) -> str:
     if table.published:
         source = paper(table.published)
         notes.append(f"Published: {source['citation']}. {source['caveat']}")
-    notes += dict.fromkeys(
-        f"- {result.dataset}: {_plain(note)}"
+    readings = dict.fromkeys(
+        f"- {result.dataset}: {_plain(note.replace('`', ''))}\n"
         for result in table.results
         for scores in on_dataset(result, seeds)
-        for note in scores.get("notes", ())
+        for note in _notes(scores)
     )
-    return "\n\n".join([f"## {_plain(table.title)}", body, *notes]) + "\n"
+    return (
+        "\n\n".join([f"## {_plain(table.title)}", body, *notes, "".join(readings)]).strip() + "\n"
+    )
+
+
+def _notes(scores: Scores) -> Iterator[str]:
+    yield from scores.get("notes", ())
+    if scores.get("classes_averaged", math.inf) < len(scores.get("by_class", ())):
+        yield (
+            f"An mIoU is over {scores['classes_averaged']} classes, as the others are neither true "
+            "nor predicted anywhere."
+        )
 
 
 def _lines(cells: pd.DataFrame, headings: dict[str, str]) -> Iterator[dict[str, str]]:
