@@ -27,28 +27,30 @@ def peer_step(model, optimizer, clip, loss):
     return step
 
 
-def htc_step(objects):
+def mask_rcnn(raw, device):
+    """The model, and a call that gives its loss on this batch."""
     from torchvision.models.detection import maskrcnn_resnet50_fpn
     from torchvision.models.detection.backbone_utils import resnet_fpn_backbone
 
-    raw = workloads.rectangles(objects)
-    batch, masks = RawBatch(raw, {}).to("cuda"), torch.zeros(objects, 800, 800, dtype=torch.uint8)
+    batch, side = RawBatch(raw, {}).to(device), raw.images.shape[1]
+    masks = torch.zeros(len(raw.objects.boxes), side, side, dtype=torch.uint8)
     for mask, (x1, y1, x2, y2) in zip(masks, raw.objects.boxes.long(), strict=True):
         mask[y1:y2, x1:x2] = 1
-    truth = {"boxes": batch.objects.boxes, "labels": batch.objects.labels + 1}
-    truth["masks"] = masks.cuda()
-    peer = maskrcnn_resnet50_fpn(weights_backbone=None, num_classes=16)
+    truth = {
+        "boxes": batch.objects.boxes,
+        "labels": batch.objects.labels + 1,
+        "masks": masks.to(device),
+    }
+    peer = maskrcnn_resnet50_fpn(weights_backbone=None, num_classes=16, min_size=side)
     # Frozen norms and a frozen first stage, as in ours, and as in its own with ImageNet weights.
     peer.backbone = resnet_fpn_backbone(backbone_name="resnet50", weights=None)
     for name, weights in peer.backbone.state_dict().items():
         if name.endswith("bn3.weight"):
             weights.zero_()  # or random weights overflow
-    optimizer = torch.optim.SGD(peer.cuda().parameters(), 1e-6, 0.9, weight_decay=1e-4)
-    theirs = peer_step(peer, optimizer, 35, lambda: sum(peer(batch.images, [truth]).values()))
-    return workloads.training_step("htc", raw), theirs
+    return peer.to(device), lambda: sum(peer(batch.images, [truth]).values())
 
 
-def mask2former():
+def mask2former(raw, device):
     import transformers as hf
 
     swin = hf.SwinConfig(
@@ -59,22 +61,30 @@ def mask2former():
         out_indices=[1, 2, 3, 4],
     )
     config = hf.Mask2FormerConfig(backbone_config=swin, num_labels=19)
-    return hf.Mask2FormerForUniversalSegmentation(config).cuda()
+    peer, batch = hf.Mask2FormerForUniversalSegmentation(config), RawBatch(raw, {}).to(device)
+    classes = [labels.unique() for labels in batch.labels]
+    masks = [(x == c.view(-1, 1, 1)).float() for x, c in zip(batch.labels, classes, strict=True)]
+    return peer.to(device), lambda: peer(batch.images, mask_labels=masks, class_labels=classes).loss
+
+
+def htc_step(objects):
+    raw = workloads.rectangles(objects)
+    peer, loss = mask_rcnn(raw, "cuda")
+    optimizer = torch.optim.SGD(peer.parameters(), 1e-6, 0.9, weight_decay=1e-4)
+    return workloads.training_step("htc", raw), peer_step(peer, optimizer, 35, loss)
 
 
 def nightformer_step(count):
-    raw, peer = workloads.blocks(count), mask2former()
-    batch = RawBatch(raw, {}).to("cuda")
-    classes = [labels.unique() for labels in batch.labels]
-    masks = [(x == c.view(-1, 1, 1)).float() for x, c in zip(batch.labels, classes, strict=True)]
+    raw = workloads.blocks(count)
+    peer, loss = mask2former(raw, "cuda")
     optimizer = torch.optim.AdamW(peer.parameters(), 1e-6, weight_decay=0.05)
-    loss = partial(peer, batch.images, mask_labels=masks, class_labels=classes)
-    theirs = peer_step(peer, optimizer, 0.01, lambda: loss().loss)
-    return workloads.training_step("nightformer", raw, backbone=workloads.SWIN_B), theirs
+    ours = workloads.training_step("nightformer", raw, backbone=workloads.SWIN_B)
+    return ours, peer_step(peer, optimizer, 0.01, loss)
 
 
 def nightformer_inference():
-    images, peer = RawBatch(workloads.blocks(), {}).to("cuda").images, mask2former().eval()
+    raw = workloads.blocks()
+    images, peer = RawBatch(raw, {}).to("cuda").images, mask2former(raw, "cuda")[0].eval()
     model = workloads.build("nightformer", backbone=workloads.SWIN_B).eval().place("cuda")
 
     @torch.inference_mode()

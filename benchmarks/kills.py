@@ -1,9 +1,9 @@
 """Kill `dvc repro` at random moments, again and again, and compare with an unbroken run.
 
-    python benchmarks/kills.py FOLDER [--kills 50]
+    python benchmarks/kills.py FOLDER [--kills 56]
 
-Each kill is a SIGKILL of DVC and its stage. One in four is drawn from a longer stretch, so that the
-run gets on. Whenever a workspace finishes before the kills run out, a fresh one starts.
+Each kill is a SIGKILL of DVC and its stage, at a moment drawn evenly from the time that the stage
+and its recording took in the unbroken run. Every stage is due one, and the trainings share the rest.
 """
 
 import argparse
@@ -14,8 +14,10 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
+import time
 from collections import Counter
-from contextlib import chdir
+from contextlib import chdir, suppress
 from pathlib import Path
 
 from mlflow import MlflowClient
@@ -35,7 +37,7 @@ MODELS = {
     },
     "nightformer": {"kind": "nightformer", "train_on": {"street": 1}, "score_on": ["street"]},
 }
-STEPS = {"darkener": 150, "enhancer": 500, "htc": 80, "nightformer": 120}
+STEPS = {"darkener": 400, "enhancer": 1200, "htc": 150, "nightformer": 250}
 PARAMETERS = {
     "size": "tiny",
     "stops": [0, 4],
@@ -58,26 +60,32 @@ if "stage" in sys.argv and sys.argv[-1].startswith("train_"):
 """
 
 
-def repro(folder, seconds=None):
-    """The stage that was killed, or None if the run ended."""
-    with (folder.parent / "last.log").open("w+") as log:
-        process = subprocess.Popen(
-            ["dvc", "repro"], cwd=folder, stdout=log, stderr=log, start_new_session=True
-        )
-        try:
-            process.wait(seconds)
-        except subprocess.TimeoutExpired:
-            os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-        log.seek(0)
-        output = log.read()
-    if process.returncode > 0:
-        sys.exit(f"The run failed by itself:\n{output}")
-    return (
-        ["starting", *re.findall("Running stage '(.*)'", output)][-1]
-        if process.returncode
-        else None
+def repro(folder, delay_for=lambda stage: None):
+    """When each stage began, and whether the run was killed, `delay_for` a stage into it."""
+    process = subprocess.Popen(
+        ["dvc", "repro"],
+        cwd=folder,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
     )
+
+    def kill():
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+    began, lines, is_armed = {}, [], False
+    for line in process.stdout:
+        lines.append(line)
+        if stage := re.match("Running stage '(.*)'", line):
+            began[stage[1]] = time.monotonic()
+            if not is_armed and (delay := delay_for(stage[1])) is not None:
+                is_armed = True
+                threading.Timer(delay, kill).start()
+    if process.wait() > 0:
+        sys.exit("".join(["The run failed by itself:\n", *lines]))
+    return began, process.returncode < 0
 
 
 def results(folder):
@@ -99,7 +107,7 @@ def results(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=lambda text: Path(text).absolute())
-    parser.add_argument("--kills", type=int, default=50)
+    parser.add_argument("--kills", type=int, default=56)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     home, rng = options.folder, random.Random(options.seed)
@@ -110,26 +118,33 @@ def main():
     workspace.commit(home / "fresh", "Start")
     (home / "sitecustomize.py").write_text(EAGER)
     paths = [str(home), *filter(None, [os.environ.get("PYTHONPATH")])]
-    os.environ.update(PYTHONPATH=os.pathsep.join(paths), TAPETUM_DEVICE="cpu")
+    os.environ.update(PYTHONPATH=os.pathsep.join(paths), TAPETUM_DEVICE="cpu", PYTHONUNBUFFERED="1")
 
     unbroken = shutil.copytree(home / "fresh", home / "unbroken")
-    repro(unbroken)
-    killed = Counter()
-    while killed.total() < options.kills:
-        broken = shutil.copytree(home / "fresh", home / f"broken_{killed.total()}")
-        while stage := repro(
-            broken,
-            rng.uniform(1, rng.choice([12, 12, 12, 25]))
-            if killed.total() < options.kills
-            else None,
-        ):
-            killed[stage] += 1
-        if results(broken) != results(unbroken):
-            sys.exit(f"{broken} differs from the unbroken run.")
-        print(
-            f"After {killed.total()} kills: the same models, curves, scores and runs.", flush=True
-        )
-    print(*(f"{stage}: {count}" for stage, count in killed.most_common()), sep=", ")
+    began, _ = repro(unbroken)
+    ends = [*list(began.values())[1:], time.monotonic()]
+    lengths = {stage: end - began[stage] for stage, end in zip(began, ends, strict=True)}
+    trainings = [stage for stage in lengths if stage.startswith("train_")]
+    quota = Counter([*lengths, *(trainings * options.kills)[: options.kills - len(lengths)]])
+    killed, owed = Counter(), 0
+
+    def delay_for(stage):
+        """Kills that a stage was too quick for go to the next."""
+        nonlocal owed
+        is_first_sight = stage in quota
+        owed += quota.pop(stage, 0)
+        if not owed or (stage == "resolve" and not is_first_sight):
+            return None
+        owed -= 1
+        return rng.uniform(0, lengths[stage])
+
+    broken = shutil.copytree(home / "fresh", home / "broken")
+    while (run := repro(broken, delay_for))[1]:
+        killed[list(run[0])[-1]] += 1
+    print(f"{killed.total()} kills:", ", ".join(f"{stage} {n}" for stage, n in killed.items()))
+    if results(broken) != results(unbroken):
+        sys.exit("The results differ from the unbroken run's.")
+    print("The models, curves, scores and MLflow's runs are those of the unbroken run.")
 
 
 if __name__ == "__main__":

@@ -56,10 +56,10 @@ def rectangles(count, side=800):
     return batch
 
 
-def blocks(count=1):
-    batch, generator = noise(512, 1024, count), torch.Generator().manual_seed(0)
+def blocks(count=1, size=(512, 1024)):
+    batch, generator = noise(*size, count), torch.Generator().manual_seed(0)
     cells = torch.randint(19, (count, 1, 8, 16), generator=generator, dtype=torch.uint8)
-    batch.labels = F.interpolate(cells, (512, 1024))[:, 0]
+    batch.labels = F.interpolate(cells, size)[:, 0]
     return batch
 
 

@@ -1,5 +1,8 @@
 """Two CPU processes under DDP, and a batch taken in parts, against one process."""
 
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import rank_work
 import torch
@@ -38,6 +41,18 @@ def test_two_ranks_train_as_one_does(kind, results):
 )
 def test_two_ranks_score_and_darken_as_one_does(name, results):
     assert results[0][name] == results[1][name]
+
+
+@pytest.mark.slow
+def test_two_nodes_train_as_one_does(results, tmp_path, monkeypatch):
+    """Each node has a launcher of its own, and they meet over TCP."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        first = f"127.0.0.1:{free.getsockname()[1]}"
+    for name, value in {"PRECISION": "float32", "DEVICE": "cpu", "FIRST_NODE": first}.items():
+        monkeypatch.setenv(f"TAPETUM_{name}", value)
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda n: spread(Devices(2, 1, n), rank_work.everything, tmp_path), (0, 1)))
+    assert_same_training(results[0]["htc"], torch.load(tmp_path / "results.pt")["htc"])
 
 
 def test_a_batch_in_parts_trains_as_a_whole_one(results, tmp_path, monkeypatch):

@@ -5,12 +5,15 @@ import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
-from mlflow import MlflowClient
 from tapetum.core.errors import UserError
-from tapetum.core.files import replacing
+from tapetum.core.files import replacing, value_digest
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
 
 FOLDER = Path("mlflow")
 DATABASE = FOLDER / "mlflow.db"
@@ -24,7 +27,15 @@ def is_server() -> bool:
     return not _uri().startswith("sqlite:")
 
 
-def existing_store() -> MlflowClient:
+def local_state() -> str | None:
+    """A mark that changes whenever the workspace's own store does, if that is the one in use."""
+    if _uri() != local_uri() or not DATABASE.exists():
+        return None
+    stat = DATABASE.stat()
+    return value_digest([_uri(), os.environ.get("MLFLOW_EXPERIMENT_NAME"), stat.st_mtime_ns])
+
+
+def existing_store() -> "MlflowClient":
     if _uri() == local_uri() and not DATABASE.exists():
         raise UserError(
             "No model is registered here. Go to a workspace, or set MLFLOW_TRACKING_URI."
@@ -32,7 +43,7 @@ def existing_store() -> MlflowClient:
     return _client()
 
 
-def open_store(profile: str) -> tuple[MlflowClient, str]:
+def open_store(profile: str) -> tuple["MlflowClient", str]:
     """A client, and the id of the profile's experiment, which is made if need be."""
     name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or f"tapetum-{profile}"
     FOLDER.mkdir(exist_ok=True)
@@ -56,7 +67,9 @@ def _artifacts() -> str:
     return (FOLDER / "artifacts").absolute().as_uri()
 
 
-def _client() -> MlflowClient:
+def _client() -> "MlflowClient":
+    from mlflow import MlflowClient
+
     for name in ("mlflow", "alembic", "urllib3"):
         logging.getLogger(name).setLevel(logging.ERROR)
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")  # the default waits minutes
@@ -70,6 +83,8 @@ def _client() -> MlflowClient:
 
 def _create() -> None:
     """MLflow cannot open a database whose making was cut short, so it is made as a draft."""
+    from mlflow import MlflowClient
+
     with replacing(DATABASE) as draft:
         client = MlflowClient(f"sqlite:///{draft.absolute().as_posix()}")
         client.search_experiments()

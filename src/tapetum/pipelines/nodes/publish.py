@@ -1,20 +1,11 @@
 """Fill in from files what MLflow lacks, since a stage restored from DVC's cache logs nothing."""
 
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from mlflow.exceptions import MlflowException
-
-from tapetum.core.errors import UserError
-from tapetum.core.files import file_digest, value_digest, waiting_for
-from tapetum.evaluation.scorer import Scores
-from tapetum.evaluation.summary import headlines
+from tapetum.core.files import file_digest, value_digest, waiting_for, write_text
 from tapetum.pipelines.plan import WORKSPACE, Plan
-from tapetum.workflow.promotion import Trial, judge
-from tapetum.workflow.registry import register
-from tapetum.workflow.store import FOLDER
-from tapetum.workflow.tracking import PUBLISHED_TAG, Curve, Run
+from tapetum.workflow import store
 from tapetum.workflow.workspace import plain_name
 
 
@@ -29,79 +20,20 @@ def publish(
     profile, is_current = plan.profile, plan.root == WORKSPACE
     if summary and is_current:
         print(f"{summary}\nModels: data/{profile}/models. Scores and pictures: reports/{profile}.")
-    prefix = f"{workspace or plain_name(Path.cwd())}-{profile}"
-    try:
-        with waiting_for(FOLDER / "publish.lock"):  # SQLite takes one node at a time
-            for name, results in (models or {}).items():
-                is_finished = "scores" in results or f"evaluate_{name}" not in plan.stages
-                registered = f"{prefix}-{name}" if is_current and is_finished else None
-                if "record" in results:
-                    _publish_model(plan, registered, promotion, **results)
-    except MlflowException as error:
-        raise UserError(
-            f"The results are safe, but MLflow failed. Mend it and rerun. {error}"
-        ) from error
+    trained = {name: results for name, results in (models or {}).items() if "record" in results}
+    prefix = f"{workspace or plain_name(Path.cwd())}-{profile}" if is_current else None
+    news = value_digest([prefix, {name: _contents(each) for name, each in trained.items()}])
+    stamp = store.FOLDER / f"{profile}.published"
+    with waiting_for(store.FOLDER / "publish.lock"):  # SQLite takes one node at a time
+        state = store.local_state()
+        if not (state and stamp.exists() and stamp.read_text() == f"{news} {state}"):
+            from tapetum.pipelines.publishing import publish_models  # MLflow is slow to import
+
+            publish_models(plan, prefix, promotion, trained)
+            write_text(stamp, f"{news} {store.local_state()}")
     if is_current:
         print("Compare runs with `tapetum ui`.")
 
 
-def _publish_model(
-    plan: Plan,
-    registered: str | None,
-    promotion: dict[str, Any],
-    record: dict[str, Any],
-    curve: Curve,
-    scores: Scores | None = None,
-    audits: dict[str, Any] | None = None,
-    sheets: dict[str, Path] | None = None,
-) -> None:
-    numbers, pictures = (scores or {}) | {"audit": audits or {}}, list((sheets or {}).values())
-    digest = value_digest([numbers, [file_digest(picture) for picture in pictures]])
-    run = Run(plan.profile, record)
-    if run.is_deleted:
-        return
-    if run.published.partition(" ")[0] != digest or not run.is_finished:
-        run.log_curve(curve)
-        run.log_scores(numbers)
-        if scores:
-            run.client.log_dict(run.id, scores, "scores.json")
-        for picture in pictures:
-            run.client.log_artifact(run.id, str(picture))
-        if not run.is_finished:
-            run.client.set_terminated(run.id)
-        run.client.set_tag(run.id, PUBLISHED_TAG, digest)
-    if registered and run.published != f"{digest} {registered}":
-        _register(plan, run, registered, promotion, record, scores)
-        run.client.set_tag(run.id, PUBLISHED_TAG, f"{digest} {registered}")
-
-
-def _register(
-    plan: Plan,
-    run: Run,
-    name: str,
-    promotion: dict[str, Any],
-    record: dict[str, Any],
-    scores: Scores | None,
-) -> None:
-    parameters = record["parameters"]
-    tags = {
-        "kind": record["kind"],
-        "classes": value_digest(record["classes"]),
-        "data_version": value_digest(parameters["inputs"]),
-        "code_version": f"{version('tapetum')}+{parameters['code']}",
-    }
-    file = plan.path(f"{plan.profile}.{record['model']}.model")
-    new = register(run, name, file, tags | headlines(scores or {}))
-    verdict = "not scored"
-    if scores:
-        verdict = judge(run.client, new, _trial(plan, record["model"], **promotion), scores)
-    print(f"models:/{name}/{new.version} is {verdict}.")
-
-
-def _trial(plan: Plan, model: str, margin: float, night: str) -> Trial:
-    section = plan.sections[f"evaluate_{model}"]
-    settings = section["settings"]
-    dataset = night if night in settings["score_on"] else settings["score_on"][0]
-    stops = [] if dataset == night else settings["stops"]
-    pack = plan.path(f"{plan.profile}.{dataset}.pack")
-    return Trial(dataset, pack, stops, settings["protocols"], margin, section["code"])
+def _contents(results: dict[str, Any]) -> dict[str, Any]:
+    return results | {"sheets": list(map(file_digest, results.get("sheets", {}).values()))}
