@@ -11,8 +11,9 @@ import workloads
 from torch.nn import functional as F
 from torch.profiler import ProfilerActivity, profile
 
-from tapetum.core.batch import RawBatch
+from tapetum.core.batch import Batch, RawBatch
 from tapetum.core.hardware import Hardware
+from tapetum.training.replay import Replay
 
 
 def peer_step(model, optimizer, clip, loss):
@@ -87,10 +88,14 @@ def nightformer_inference():
     images, peer = RawBatch(raw, {}).to("cuda").images, mask2former(raw, "cuda")[0].eval()
     model = workloads.build("nightformer", backbone=workloads.SWIN_B).eval().place("cuda")
 
+    @Replay  # as in the product's Predictor, which a bare worker cannot import
+    def scores(batch):
+        with Hardware.detect().autocast():
+            return model.predict(batch.images)
+
     @torch.inference_mode()
     def ours():
-        with Hardware.detect().autocast():
-            return model.predict(images).argmax(1).byte().cpu()
+        return scores(Batch(images, raw.sizes)).argmax(1).byte().cpu()
 
     @torch.inference_mode()
     def theirs(mixed):

@@ -1,9 +1,10 @@
 """Kill `dvc repro` at random moments, again and again, and compare with an unbroken run.
 
-    python benchmarks/kills.py FOLDER [--kills 56]
+    python benchmarks/kills.py FOLDER [--kills 60]
 
 Each kill is a SIGKILL of DVC and its stage, at a moment drawn evenly from the time that the stage
-and its recording took in the unbroken run. Every stage is due one, and the trainings share the rest.
+and its recording took in the unbroken run. Each stage is due one. The trainings share the rest,
+and draw from the first 60% of their time, so that they last through them.
 """
 
 import argparse
@@ -37,7 +38,7 @@ MODELS = {
     },
     "nightformer": {"kind": "nightformer", "train_on": {"street": 1}, "score_on": ["street"]},
 }
-STEPS = {"darkener": 400, "enhancer": 1200, "htc": 150, "nightformer": 250}
+STEPS = {"darkener": 250, "enhancer": 800, "htc": 100, "nightformer": 150}
 PARAMETERS = {
     "size": "tiny",
     "stops": [0, 4],
@@ -107,7 +108,7 @@ def results(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=lambda text: Path(text).absolute())
-    parser.add_argument("--kills", type=int, default=56)
+    parser.add_argument("--kills", type=int, default=60)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     home, rng = options.folder, random.Random(options.seed)
@@ -136,7 +137,7 @@ def main():
         if not owed or (stage == "resolve" and not is_first_sight):
             return None
         owed -= 1
-        return rng.uniform(0, lengths[stage])
+        return rng.uniform(0, lengths[stage] * (0.6 if stage in trainings else 1))
 
     broken = shutil.copytree(home / "fresh", home / "broken")
     while (run := repro(broken, delay_for))[1]:

@@ -73,7 +73,7 @@ def test_a_tick_outlasts_a_dead_server_and_the_next_catches_up(tmp_path, monkeyp
 
     with serving(tmp_path, port):
         output = run(workspace, "tapetum", "tick").stdout
-        assert stages_run(output) == ["resolve", "fetch_street"]
+        assert not stages_run(output)
         assert "models:/survey-default-it/1 is promoted" in output
         assert len(run(workspace, "git", "log", "--oneline").stdout.splitlines()) == 2
 

@@ -11,6 +11,7 @@ from PIL import Image, ImageOps
 from torch import Tensor
 from torch.nn import functional as F
 
+from tapetum.core.batch import Batch
 from tapetum.core.detections import Detections
 from tapetum.core.errors import UserError
 from tapetum.core.hardware import Hardware
@@ -21,6 +22,7 @@ from tapetum.data.pictures import Stored, resize
 from tapetum.inference.results import Instances, Relit, Result, Segmentation
 from tapetum.models.kinds import kind_of
 from tapetum.models.model import Model
+from tapetum.training.replay import Replay
 
 Input = str | os.PathLike[str] | Image.Image | np.ndarray
 
@@ -30,6 +32,7 @@ class Predictor:
         self.hardware = Hardware.detect()
         self.model: Any = model.eval().place(self.hardware.device)
         self.kind, self.classes = kind_of(model), model.classes
+        self.dense = Replay(self._dense) if self.hardware.device == "cuda" else self._dense
 
     def predict(self, image: Input, min_score: float = 0.5) -> Result:
         """Take a path, a PIL image or (H, W, 3) uint8 RGB pixels. `min_score` is for objects."""
@@ -65,11 +68,8 @@ class Predictor:
 
     @torch.inference_mode()
     def segment(self, pixels: np.ndarray) -> np.ndarray:
-        with self.hardware.autocast():
-            scores = self.model.predict(
-                self._images(pixels, self.model.settings.factor(pixels.shape[:2]))
-            )
         size = pixels.shape[:2]
+        scores = self.dense(self._batch(pixels, self.model.settings.factor(size)))
         best = scores.new_full(size, -torch.inf)
         labels = torch.zeros_like(best, dtype=torch.uint8)
         for label, score in enumerate(scores.split(1, 1)):  # in turn, as a photo may be large
@@ -80,8 +80,16 @@ class Predictor:
 
     @torch.inference_mode()
     def relight(self, pixels: np.ndarray) -> np.ndarray:
+        return to_pixels(self.dense(self._batch(pixels, 1))[0])
+
+    def _dense(self, batch: Batch) -> Tensor:
+        """The output of any model but HTC, whose shapes depend on what it finds."""
         with self.hardware.autocast():
-            return to_pixels(self.model.predict(self._images(pixels, 1))[0])
+            return self.model.predict(batch.images)
+
+    def _batch(self, pixels: np.ndarray, scale: float) -> Batch:
+        images = self._images(pixels, scale)
+        return Batch(images, torch.tensor([images.shape[2:]]))
 
     def _images(self, pixels: np.ndarray, scale: float) -> Tensor:
         return to_tensor(resize(pixels, scale), self.hardware.device)[None]

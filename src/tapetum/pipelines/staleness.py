@@ -34,7 +34,7 @@ def look(profile: str, patterns: Sequence[str] = (), *, fetch: Fetch) -> tuple[P
         for stage in wanted
         if stage.node == "fetch" and fetch in {"all", None if stage.settings["public"] else "own"}
     ]
-    dvc("repro", *targets(profile, ["resolve", *fetches]), capture=fetch != "all")
+    dvc("repro", *targets(profile, ["resolve", *fetches]), capture=True)
     plan = Plan.read(profile)
     return plan, [plan.stages[stage.name] for stage in wanted if stage.node not in ALWAYS_RUN]
 

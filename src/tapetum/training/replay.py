@@ -1,8 +1,9 @@
-"""CUDA graphs. A step of HTC is thousands of small kernels, which Python launches too slowly."""
+"""CUDA graphs. One pass can be thousands of small kernels, which Python launches too slowly."""
 
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Generic, TypeVar
 
 import torch
 from torch import Tensor
@@ -12,19 +13,22 @@ from tapetum.core.batch import Batch
 MOST_GRAPHS = 32
 MOST_MEMORY = 0.4  # of the device's, as graphs keep theirs apart from that of other steps
 
-Losses = dict[str, Tensor]
+T = TypeVar("T")
 
 
-class Replay:
+class Replay(Generic[T]):
     """Calls `work`, records it when a batch's shapes come up again, and from then on replays it."""
 
-    def __init__(self, work: Callable[[Batch], Losses]) -> None:
-        """`work` must never wait for the device, and must leave gradients where they lie."""
+    def __init__(self, work: Callable[[Batch], T]) -> None:
+        """`work` must never wait for the device, and must leave gradients where they lie.
+
+        Its result holds only until the next call.
+        """
         self.work, self.pool = work, torch.cuda.graph_pool_handle()
         self.seen: Counter[object] = Counter()
-        self.graphs: dict[object, tuple[torch.cuda.CUDAGraph, Batch, Losses]] = {}
+        self.graphs: dict[object, tuple[torch.cuda.CUDAGraph, Batch, T]] = {}
 
-    def __call__(self, batch: Batch) -> Losses:
+    def __call__(self, batch: Batch) -> T:
         batch = _rounded(batch)
         shapes = tuple(tensor.shape for tensor in batch.tensors())
         self.seen[shapes] += 1
@@ -34,11 +38,11 @@ class Replay:
                 self.graphs[shapes] = graph, inputs, self.work(inputs)
         if shapes not in self.graphs:
             return self.work(batch)
-        graph, inputs, losses = self.graphs[shapes]
+        graph, inputs, result = self.graphs[shapes]
         for recorded, tensor in zip(inputs.tensors(), batch.tensors(), strict=True):
             recorded.copy_(tensor)
         graph.replay()
-        return losses
+        return result
 
     def _has_room(self) -> bool:
         share = torch.cuda.max_memory_allocated() / torch.cuda.mem_get_info()[1]

@@ -54,7 +54,9 @@ def sample(owners: Tensor, total: int, positives: int) -> Sampled:
     """Draw at most `positives` of each picture's positives, and fill `total` with negatives."""
     luck, count = torch.rand(owners.shape, device=owners.device), owners.shape[1]
     lucky = torch.where(owners >= 0, luck, -1).topk(min(positives, count))
-    bonus = torch.zeros_like(luck).scatter_(1, lucky.indices, 3.0 * (lucky.values >= 0))
+    bonus = torch.zeros_like(luck).scatter_(
+        1, lucky.indices, (3 + lucky.values) * (lucky.values >= 0)
+    )
     priority, rows = (torch.where(owners == NEGATIVE, luck, -1) + bonus).topk(min(total, count))
     return Sampled(rows, owners.gather(1, rows).masked_fill_(priority < 0, IGNORED))
 
