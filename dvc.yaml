@@ -4,13 +4,13 @@ stages:
     cmd: tapetum stage demo resolve
     always_changed: true
     outs:
-    - reports/demo/resolved.params.json:
+    - reports/demo/resolved-params.json:
         cache: false
         persist: true
   generate_aerial:
     cmd: tapetum stage demo generate_aerial
     params:
-    - reports/demo/resolved.params.json:
+    - reports/demo/resolved-params.json:
       - generate_aerial
     outs:
     - data/demo/generated/aerial
@@ -19,7 +19,7 @@ stages:
     deps:
     - data/demo/generated/aerial
     params:
-    - reports/demo/resolved.params.json:
+    - reports/demo/resolved-params.json:
       - prepare_aerial
     outs:
     - data/demo/datasets/aerial
@@ -29,7 +29,7 @@ stages:
   generate_street:
     cmd: tapetum stage demo generate_street
     params:
-    - reports/demo/resolved.params.json:
+    - reports/demo/resolved-params.json:
       - generate_street
     outs:
     - data/demo/generated/street
@@ -38,7 +38,7 @@ stages:
     deps:
     - data/demo/generated/street
     params:
-    - reports/demo/resolved.params.json:
+    - reports/demo/resolved-params.json:
       - prepare_street
     outs:
     - data/demo/datasets/street
@@ -48,7 +48,7 @@ stages:
   generate_night:
     cmd: tapetum stage demo generate_night
     params:
-    - reports/demo/resolved.params.json:
+    - reports/demo/resolved-params.json:
       - generate_night
     outs:
     - data/demo/generated/night
@@ -57,7 +57,7 @@ stages:
     deps:
     - data/demo/generated/night
     params:
-    - reports/demo/resolved.params.json:
+    - reports/demo/resolved-params.json:
       - prepare_night
     outs:
     - data/demo/datasets/night
@@ -70,7 +70,7 @@ stages:
     - data/demo/datasets/aerial
     - data/demo/datasets/street
     params:
-    - reports/demo/resolved.params.json:
+    - reports/demo/resolved-params.json:
       - check
   darken_aerial_dark:
     cmd: tapetum stage demo darken_aerial_dark
@@ -78,7 +78,7 @@ stages:
     - data/demo/datasets/aerial
     - data/demo/models/darkener.safetensors
     params:
-    - reports/demo/resolved.params.json:
+    - reports/demo/resolved-params.json:
       - darken_aerial_dark
     outs:
     - data/demo/datasets/aerial_dark
@@ -88,7 +88,7 @@ stages:
     - data/demo/datasets/aerial
     - data/demo/datasets/aerial_dark
     params:
-    - reports/demo/resolved.params.json:
+    - reports/demo/resolved-params.json:
       - audit_aerial_dark
     outs:
     - reports/demo/audits/aerial_dark.json:
@@ -100,7 +100,7 @@ stages:
     - data/demo/datasets/aerial
     - data/demo/datasets/night
     params:
-    - reports/demo/resolved.params.json:
+    - reports/demo/resolved-params.json:
       - train_darkener
     outs:
     - data/demo/models/darkener.safetensors
@@ -114,7 +114,7 @@ stages:
     - data/demo/datasets/aerial_dark
     - data/demo/datasets/night
     params:
-    - reports/demo/resolved.params.json:
+    - reports/demo/resolved-params.json:
       - train_enhancer
     outs:
     - data/demo/models/enhancer.safetensors
@@ -127,7 +127,7 @@ stages:
     - data/demo/datasets/aerial
     - data/demo/models/enhancer.safetensors
     params:
-    - reports/demo/resolved.params.json:
+    - reports/demo/resolved-params.json:
       - evaluate_enhancer
     outs:
     - reports/demo/enhancer.json:
@@ -142,7 +142,7 @@ stages:
     - data/demo/datasets/aerial_dark
     - data/demo/models/enhancer.safetensors
     params:
-    - reports/demo/resolved.params.json:
+    - reports/demo/resolved-params.json:
       - train_htc
     outs:
     - data/demo/models/htc.safetensors
@@ -156,7 +156,7 @@ stages:
     - data/demo/datasets/aerial_dark
     - data/demo/models/htc.safetensors
     params:
-    - reports/demo/resolved.params.json:
+    - reports/demo/resolved-params.json:
       - evaluate_htc
     outs:
     - reports/demo/htc.json:
@@ -169,7 +169,7 @@ stages:
     deps:
     - data/demo/datasets/street
     params:
-    - reports/demo/resolved.params.json:
+    - reports/demo/resolved-params.json:
       - train_nightformer
     outs:
     - data/demo/models/nightformer.safetensors
@@ -182,7 +182,7 @@ stages:
     - data/demo/models/nightformer.safetensors
     - data/demo/datasets/street
     params:
-    - reports/demo/resolved.params.json:
+    - reports/demo/resolved-params.json:
       - evaluate_nightformer
     outs:
     - reports/demo/nightformer.json:
@@ -197,7 +197,7 @@ stages:
     - reports/demo/htc.json
     - reports/demo/nightformer.json
     params:
-    - reports/demo/resolved.params.json:
+    - reports/demo/resolved-params.json:
       - report
     outs:
     - reports/demo/summary.md:
@@ -224,7 +224,7 @@ stages:
     - reports/demo/samples/nightformer.jpg
     - reports/demo/summary.md
     params:
-    - reports/demo/resolved.params.json:
+    - reports/demo/resolved-params.json:
       - publish
 metrics:
 - reports/demo/enhancer.json

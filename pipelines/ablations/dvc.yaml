@@ -5,7 +5,7 @@ stages:
     wdir: ../..
     always_changed: true
     outs:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
         cache: false
         persist: true
   fetch_nightcity:
@@ -13,7 +13,7 @@ stages:
     wdir: ../..
     always_changed: true
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - fetch_nightcity
     outs:
     - data/ablations/manifests/nightcity.json:
@@ -24,7 +24,7 @@ stages:
     deps:
     - data/ablations/manifests/nightcity.json
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - prepare_nightcity
     outs:
     - data/ablations/datasets/nightcity
@@ -36,7 +36,7 @@ stages:
     wdir: ../..
     always_changed: true
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - fetch_bdd100k
     outs:
     - data/ablations/manifests/bdd100k.json:
@@ -47,7 +47,7 @@ stages:
     deps:
     - data/ablations/manifests/bdd100k.json
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - prepare_bdd100k
     outs:
     - data/ablations/datasets/bdd100k
@@ -59,7 +59,7 @@ stages:
     wdir: ../..
     always_changed: true
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - fetch_bdd100k_night
     outs:
     - data/ablations/manifests/bdd100k_night.json:
@@ -70,7 +70,7 @@ stages:
     deps:
     - data/ablations/manifests/bdd100k_night.json
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - prepare_bdd100k_night
     outs:
     - data/ablations/datasets/bdd100k_night
@@ -85,7 +85,7 @@ stages:
     - data/ablations/datasets/bdd100k_night
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - check
   train_full:
     cmd: tapetum stage ablations train_full
@@ -93,7 +93,7 @@ stages:
     deps:
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_full
     outs:
     - data/ablations/models/full.safetensors
@@ -107,7 +107,7 @@ stages:
     - data/ablations/models/full.safetensors
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_full
     outs:
     - reports/ablations/full.json:
@@ -121,7 +121,7 @@ stages:
     deps:
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_baseline
     outs:
     - data/ablations/models/baseline.safetensors
@@ -135,7 +135,7 @@ stages:
     - data/ablations/models/baseline.safetensors
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_baseline
     outs:
     - reports/ablations/baseline.json:
@@ -149,7 +149,7 @@ stages:
     deps:
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_phase
     outs:
     - data/ablations/models/phase.safetensors
@@ -163,7 +163,7 @@ stages:
     - data/ablations/datasets/nightcity
     - data/ablations/models/phase.safetensors
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_phase
     outs:
     - reports/ablations/phase.json:
@@ -177,7 +177,7 @@ stages:
     deps:
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_reliable
     outs:
     - data/ablations/models/reliable.safetensors
@@ -191,7 +191,7 @@ stages:
     - data/ablations/datasets/nightcity
     - data/ablations/models/reliable.safetensors
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_reliable
     outs:
     - reports/ablations/reliable.json:
@@ -205,7 +205,7 @@ stages:
     deps:
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_level5
     outs:
     - data/ablations/models/level5.safetensors
@@ -219,7 +219,7 @@ stages:
     - data/ablations/models/level5.safetensors
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_level5
     outs:
     - reports/ablations/level5.json:
@@ -233,7 +233,7 @@ stages:
     deps:
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_level4
     outs:
     - data/ablations/models/level4.safetensors
@@ -247,7 +247,7 @@ stages:
     - data/ablations/models/level4.safetensors
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_level4
     outs:
     - reports/ablations/level4.json:
@@ -261,7 +261,7 @@ stages:
     deps:
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_level3
     outs:
     - data/ablations/models/level3.safetensors
@@ -275,7 +275,7 @@ stages:
     - data/ablations/models/level3.safetensors
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_level3
     outs:
     - reports/ablations/level3.json:
@@ -289,7 +289,7 @@ stages:
     deps:
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_canny
     outs:
     - data/ablations/models/canny.safetensors
@@ -303,7 +303,7 @@ stages:
     - data/ablations/models/canny.safetensors
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_canny
     outs:
     - reports/ablations/canny.json:
@@ -317,7 +317,7 @@ stages:
     deps:
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_sobel
     outs:
     - data/ablations/models/sobel.safetensors
@@ -331,7 +331,7 @@ stages:
     - data/ablations/datasets/nightcity
     - data/ablations/models/sobel.safetensors
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_sobel
     outs:
     - reports/ablations/sobel.json:
@@ -345,7 +345,7 @@ stages:
     deps:
     - data/ablations/datasets/bdd100k
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_bdd_full
     outs:
     - data/ablations/models/bdd_full.safetensors
@@ -359,7 +359,7 @@ stages:
     - data/ablations/datasets/bdd100k_night
     - data/ablations/models/bdd_full.safetensors
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_bdd_full
     outs:
     - reports/ablations/bdd_full.json:
@@ -373,7 +373,7 @@ stages:
     deps:
     - data/ablations/datasets/bdd100k
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_bdd_baseline
     outs:
     - data/ablations/models/bdd_baseline.safetensors
@@ -387,7 +387,7 @@ stages:
     - data/ablations/datasets/bdd100k_night
     - data/ablations/models/bdd_baseline.safetensors
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_bdd_baseline
     outs:
     - reports/ablations/bdd_baseline.json:
@@ -401,7 +401,7 @@ stages:
     deps:
     - data/ablations/datasets/bdd100k
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_bdd_phase
     outs:
     - data/ablations/models/bdd_phase.safetensors
@@ -415,7 +415,7 @@ stages:
     - data/ablations/datasets/bdd100k_night
     - data/ablations/models/bdd_phase.safetensors
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_bdd_phase
     outs:
     - reports/ablations/bdd_phase.json:
@@ -429,7 +429,7 @@ stages:
     deps:
     - data/ablations/datasets/bdd100k
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_bdd_reliable
     outs:
     - data/ablations/models/bdd_reliable.safetensors
@@ -443,7 +443,7 @@ stages:
     - data/ablations/datasets/bdd100k_night
     - data/ablations/models/bdd_reliable.safetensors
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_bdd_reliable
     outs:
     - reports/ablations/bdd_reliable.json:
@@ -457,7 +457,7 @@ stages:
     deps:
     - data/ablations/datasets/bdd100k
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_bdd_level5
     outs:
     - data/ablations/models/bdd_level5.safetensors
@@ -471,7 +471,7 @@ stages:
     - data/ablations/datasets/bdd100k_night
     - data/ablations/models/bdd_level5.safetensors
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_bdd_level5
     outs:
     - reports/ablations/bdd_level5.json:
@@ -485,7 +485,7 @@ stages:
     deps:
     - data/ablations/datasets/bdd100k
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_bdd_level4
     outs:
     - data/ablations/models/bdd_level4.safetensors
@@ -499,7 +499,7 @@ stages:
     - data/ablations/datasets/bdd100k_night
     - data/ablations/models/bdd_level4.safetensors
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_bdd_level4
     outs:
     - reports/ablations/bdd_level4.json:
@@ -513,7 +513,7 @@ stages:
     deps:
     - data/ablations/datasets/bdd100k
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_bdd_level3
     outs:
     - data/ablations/models/bdd_level3.safetensors
@@ -527,7 +527,7 @@ stages:
     - data/ablations/datasets/bdd100k_night
     - data/ablations/models/bdd_level3.safetensors
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_bdd_level3
     outs:
     - reports/ablations/bdd_level3.json:
@@ -541,7 +541,7 @@ stages:
     deps:
     - data/ablations/datasets/bdd100k
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_bdd_canny
     outs:
     - data/ablations/models/bdd_canny.safetensors
@@ -555,7 +555,7 @@ stages:
     - data/ablations/datasets/bdd100k_night
     - data/ablations/models/bdd_canny.safetensors
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_bdd_canny
     outs:
     - reports/ablations/bdd_canny.json:
@@ -569,7 +569,7 @@ stages:
     deps:
     - data/ablations/datasets/bdd100k
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_bdd_sobel
     outs:
     - data/ablations/models/bdd_sobel.safetensors
@@ -583,7 +583,7 @@ stages:
     - data/ablations/datasets/bdd100k_night
     - data/ablations/models/bdd_sobel.safetensors
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_bdd_sobel
     outs:
     - reports/ablations/bdd_sobel.json:
@@ -597,7 +597,7 @@ stages:
     deps:
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_n20
     outs:
     - data/ablations/models/n20.safetensors
@@ -611,7 +611,7 @@ stages:
     - data/ablations/models/n20.safetensors
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_n20
     outs:
     - reports/ablations/n20.json:
@@ -625,7 +625,7 @@ stages:
     deps:
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_n64
     outs:
     - data/ablations/models/n64.safetensors
@@ -639,7 +639,7 @@ stages:
     - data/ablations/models/n64.safetensors
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_n64
     outs:
     - reports/ablations/n64.json:
@@ -653,7 +653,7 @@ stages:
     deps:
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_n100
     outs:
     - data/ablations/models/n100.safetensors
@@ -667,7 +667,7 @@ stages:
     - data/ablations/models/n100.safetensors
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_n100
     outs:
     - reports/ablations/n100.json:
@@ -681,7 +681,7 @@ stages:
     deps:
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_k10
     outs:
     - data/ablations/models/k10.safetensors
@@ -695,7 +695,7 @@ stages:
     - data/ablations/models/k10.safetensors
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_k10
     outs:
     - reports/ablations/k10.json:
@@ -709,7 +709,7 @@ stages:
     deps:
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_k20
     outs:
     - data/ablations/models/k20.safetensors
@@ -723,7 +723,7 @@ stages:
     - data/ablations/models/k20.safetensors
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_k20
     outs:
     - reports/ablations/k20.json:
@@ -737,7 +737,7 @@ stages:
     deps:
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - train_k80
     outs:
     - data/ablations/models/k80.safetensors
@@ -751,7 +751,7 @@ stages:
     - data/ablations/models/k80.safetensors
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - evaluate_k80
     outs:
     - reports/ablations/k80.json:
@@ -766,7 +766,7 @@ stages:
     - data/ablations/models/full.safetensors
     - data/ablations/datasets/nightcity
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - explain_full
     outs:
     - reports/ablations/figures/full_phase.jpg
@@ -794,7 +794,7 @@ stages:
     - reports/ablations/reliable.json
     - reports/ablations/sobel.json
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - table_ablations
     outs:
     - reports/ablations/tables/ablations.md:
@@ -810,7 +810,7 @@ stages:
     - reports/ablations/phase.json
     - reports/ablations/reliable.json
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - table_by_class
     outs:
     - reports/ablations/tables/by_class.md:
@@ -827,7 +827,7 @@ stages:
     - reports/ablations/n20.json
     - reports/ablations/n64.json
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - table_prototypes
     outs:
     - reports/ablations/tables/prototypes.md:
@@ -844,7 +844,7 @@ stages:
     - reports/ablations/k20.json
     - reports/ablations/k80.json
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - table_points
     outs:
     - reports/ablations/tables/points.md:
@@ -885,7 +885,7 @@ stages:
     - reports/ablations/reliable.json
     - reports/ablations/sobel.json
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - report
     outs:
     - reports/ablations/summary.md:
@@ -995,7 +995,7 @@ stages:
     - reports/ablations/samples/sobel.jpg
     - reports/ablations/summary.md
     params:
-    - reports/ablations/resolved.params.json:
+    - reports/ablations/resolved-params.json:
       - publish
 metrics:
 - ../../reports/ablations/full.json

@@ -5,7 +5,7 @@ stages:
     wdir: ../..
     always_changed: true
     outs:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
         cache: false
         persist: true
   fetch_isaid:
@@ -13,7 +13,7 @@ stages:
     wdir: ../..
     always_changed: true
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - fetch_isaid
     outs:
     - data/best/manifests/isaid.json:
@@ -24,7 +24,7 @@ stages:
     deps:
     - data/best/manifests/isaid.json
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - prepare_isaid
     outs:
     - data/best/datasets/isaid
@@ -36,7 +36,7 @@ stages:
     wdir: ../..
     always_changed: true
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - fetch_lol
     outs:
     - data/best/manifests/lol.json:
@@ -47,7 +47,7 @@ stages:
     deps:
     - data/best/manifests/lol.json
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - prepare_lol
     outs:
     - data/best/datasets/lol
@@ -59,7 +59,7 @@ stages:
     wdir: ../..
     always_changed: true
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - fetch_nightcity
     outs:
     - data/best/manifests/nightcity.json:
@@ -70,7 +70,7 @@ stages:
     deps:
     - data/best/manifests/nightcity.json
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - prepare_nightcity
     outs:
     - data/best/datasets/nightcity
@@ -82,7 +82,7 @@ stages:
     wdir: ../..
     always_changed: true
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - fetch_nightcity_fine
     outs:
     - data/best/manifests/nightcity_fine.json:
@@ -93,7 +93,7 @@ stages:
     deps:
     - data/best/manifests/nightcity_fine.json
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - prepare_nightcity_fine
     outs:
     - data/best/datasets/nightcity_fine
@@ -105,7 +105,7 @@ stages:
     wdir: ../..
     always_changed: true
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - fetch_cityscapes
     outs:
     - data/best/manifests/cityscapes.json:
@@ -116,7 +116,7 @@ stages:
     deps:
     - data/best/manifests/cityscapes.json
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - prepare_cityscapes
     outs:
     - data/best/datasets/cityscapes
@@ -128,7 +128,7 @@ stages:
     wdir: ../..
     always_changed: true
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - fetch_bdd100k
     outs:
     - data/best/manifests/bdd100k.json:
@@ -139,7 +139,7 @@ stages:
     deps:
     - data/best/manifests/bdd100k.json
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - prepare_bdd100k
     outs:
     - data/best/datasets/bdd100k
@@ -151,7 +151,7 @@ stages:
     wdir: ../..
     always_changed: true
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - fetch_bdd100k_night
     outs:
     - data/best/manifests/bdd100k_night.json:
@@ -162,7 +162,7 @@ stages:
     deps:
     - data/best/manifests/bdd100k_night.json
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - prepare_bdd100k_night
     outs:
     - data/best/datasets/bdd100k_night
@@ -174,7 +174,7 @@ stages:
     wdir: ../..
     always_changed: true
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - fetch_dark_zurich
     outs:
     - data/best/manifests/dark_zurich.json:
@@ -185,7 +185,7 @@ stages:
     deps:
     - data/best/manifests/dark_zurich.json
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - prepare_dark_zurich
     outs:
     - data/best/datasets/dark_zurich
@@ -204,7 +204,7 @@ stages:
     - data/best/datasets/nightcity
     - data/best/datasets/nightcity_fine
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - check
   darken_isaid_dark:
     cmd: tapetum stage best darken_isaid_dark
@@ -213,7 +213,7 @@ stages:
     - data/best/models/darkener.safetensors
     - data/best/datasets/isaid
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - darken_isaid_dark
     outs:
     - data/best/datasets/isaid_dark
@@ -224,7 +224,7 @@ stages:
     - data/best/datasets/isaid
     - data/best/datasets/isaid_dark
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - audit_isaid_dark
     outs:
     - reports/best/audits/isaid_dark.json:
@@ -237,7 +237,7 @@ stages:
     - data/best/datasets/isaid
     - data/best/datasets/lol
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - train_darkener
     outs:
     - data/best/models/darkener.safetensors
@@ -251,7 +251,7 @@ stages:
     - data/best/datasets/isaid
     - data/best/datasets/isaid_dark
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - train_htc
     outs:
     - data/best/models/htc.safetensors
@@ -266,7 +266,7 @@ stages:
     - data/best/datasets/isaid
     - data/best/datasets/isaid_dark
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - evaluate_htc
     outs:
     - reports/best/htc.json:
@@ -280,7 +280,7 @@ stages:
     deps:
     - data/best/datasets/nightcity
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - train_swin_nightcity
     outs:
     - data/best/models/swin_nightcity.safetensors
@@ -295,7 +295,7 @@ stages:
     - data/best/datasets/nightcity
     - data/best/models/swin_nightcity.safetensors
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - evaluate_swin_nightcity
     outs:
     - reports/best/swin_nightcity.json:
@@ -309,7 +309,7 @@ stages:
     deps:
     - data/best/datasets/nightcity_fine
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - train_swin_fine
     outs:
     - data/best/models/swin_fine.safetensors
@@ -324,7 +324,7 @@ stages:
     - data/best/datasets/nightcity_fine
     - data/best/models/swin_fine.safetensors
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - evaluate_swin_fine
     outs:
     - reports/best/swin_fine.json:
@@ -338,7 +338,7 @@ stages:
     deps:
     - data/best/datasets/bdd100k_night
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - train_swin_bdd_night
     outs:
     - data/best/models/swin_bdd_night.safetensors
@@ -353,7 +353,7 @@ stages:
     - data/best/datasets/dark_zurich
     - data/best/models/swin_bdd_night.safetensors
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - evaluate_swin_bdd_night
     outs:
     - reports/best/swin_bdd_night.json:
@@ -368,7 +368,7 @@ stages:
     - data/best/datasets/cityscapes
     - data/best/datasets/nightcity
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - train_swin_both
     outs:
     - data/best/models/swin_both.safetensors
@@ -384,7 +384,7 @@ stages:
     - data/best/datasets/nightcity
     - data/best/models/swin_both.safetensors
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - evaluate_swin_both
     outs:
     - reports/best/swin_both.json:
@@ -399,7 +399,7 @@ stages:
     - data/best/datasets/bdd100k
     - data/best/datasets/bdd100k_night
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - train_swin_bdd
     outs:
     - data/best/models/swin_bdd.safetensors
@@ -414,7 +414,7 @@ stages:
     - data/best/datasets/dark_zurich
     - data/best/models/swin_bdd.safetensors
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - evaluate_swin_bdd
     outs:
     - reports/best/swin_bdd.json:
@@ -428,7 +428,7 @@ stages:
     deps:
     - reports/best/htc.json
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - table_aerial
     outs:
     - reports/best/tables/aerial.md:
@@ -445,7 +445,7 @@ stages:
     - reports/best/swin_fine.json
     - reports/best/swin_nightcity.json
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - table_night
     outs:
     - reports/best/tables/night.md:
@@ -465,7 +465,7 @@ stages:
     - reports/best/swin_fine.json
     - reports/best/swin_nightcity.json
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - report
     outs:
     - reports/best/summary.md:
@@ -505,7 +505,7 @@ stages:
     - reports/best/swin_nightcity.json
     - reports/best/samples/swin_nightcity.jpg
     params:
-    - reports/best/resolved.params.json:
+    - reports/best/resolved-params.json:
       - publish
 metrics:
 - ../../reports/best/htc.json

@@ -5,7 +5,7 @@ stages:
     wdir: ../..
     always_changed: true
     outs:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
         cache: false
         persist: true
   fetch_isaid:
@@ -13,7 +13,7 @@ stages:
     wdir: ../..
     always_changed: true
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - fetch_isaid
     outs:
     - data/paper/manifests/isaid.json:
@@ -24,7 +24,7 @@ stages:
     deps:
     - data/paper/manifests/isaid.json
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - prepare_isaid
     outs:
     - data/paper/datasets/isaid
@@ -36,7 +36,7 @@ stages:
     wdir: ../..
     always_changed: true
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - fetch_lol
     outs:
     - data/paper/manifests/lol.json:
@@ -47,7 +47,7 @@ stages:
     deps:
     - data/paper/manifests/lol.json
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - prepare_lol
     outs:
     - data/paper/datasets/lol
@@ -59,7 +59,7 @@ stages:
     wdir: ../..
     always_changed: true
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - fetch_lol_eval15
     outs:
     - data/paper/manifests/lol_eval15.json:
@@ -70,7 +70,7 @@ stages:
     deps:
     - data/paper/manifests/lol_eval15.json
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - prepare_lol_eval15
     outs:
     - data/paper/datasets/lol_eval15
@@ -82,7 +82,7 @@ stages:
     wdir: ../..
     always_changed: true
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - fetch_nightcity
     outs:
     - data/paper/manifests/nightcity.json:
@@ -93,7 +93,7 @@ stages:
     deps:
     - data/paper/manifests/nightcity.json
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - prepare_nightcity
     outs:
     - data/paper/datasets/nightcity
@@ -105,7 +105,7 @@ stages:
     wdir: ../..
     always_changed: true
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - fetch_nightcity_fine
     outs:
     - data/paper/manifests/nightcity_fine.json:
@@ -116,7 +116,7 @@ stages:
     deps:
     - data/paper/manifests/nightcity_fine.json
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - prepare_nightcity_fine
     outs:
     - data/paper/datasets/nightcity_fine
@@ -128,7 +128,7 @@ stages:
     wdir: ../..
     always_changed: true
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - fetch_cityscapes
     outs:
     - data/paper/manifests/cityscapes.json:
@@ -139,7 +139,7 @@ stages:
     deps:
     - data/paper/manifests/cityscapes.json
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - prepare_cityscapes
     outs:
     - data/paper/datasets/cityscapes
@@ -151,7 +151,7 @@ stages:
     wdir: ../..
     always_changed: true
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - fetch_bdd100k
     outs:
     - data/paper/manifests/bdd100k.json:
@@ -162,7 +162,7 @@ stages:
     deps:
     - data/paper/manifests/bdd100k.json
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - prepare_bdd100k
     outs:
     - data/paper/datasets/bdd100k
@@ -174,7 +174,7 @@ stages:
     wdir: ../..
     always_changed: true
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - fetch_bdd100k_night
     outs:
     - data/paper/manifests/bdd100k_night.json:
@@ -185,7 +185,7 @@ stages:
     deps:
     - data/paper/manifests/bdd100k_night.json
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - prepare_bdd100k_night
     outs:
     - data/paper/datasets/bdd100k_night
@@ -203,7 +203,7 @@ stages:
     - data/paper/datasets/nightcity
     - data/paper/datasets/nightcity_fine
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - check
   darken_isaid_dark:
     cmd: tapetum stage paper darken_isaid_dark
@@ -212,7 +212,7 @@ stages:
     - data/paper/models/darkener.safetensors
     - data/paper/datasets/isaid
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - darken_isaid_dark
     outs:
     - data/paper/datasets/isaid_dark
@@ -223,7 +223,7 @@ stages:
     - data/paper/datasets/isaid
     - data/paper/datasets/isaid_dark
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - audit_isaid_dark
     outs:
     - reports/paper/audits/isaid_dark.json:
@@ -236,7 +236,7 @@ stages:
     - data/paper/datasets/isaid
     - data/paper/datasets/lol
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - train_darkener
     outs:
     - data/paper/models/darkener.safetensors
@@ -249,7 +249,7 @@ stages:
     deps:
     - data/paper/datasets/isaid_dark
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - train_enhancer
     outs:
     - data/paper/models/enhancer.safetensors
@@ -263,7 +263,7 @@ stages:
     - data/paper/models/enhancer.safetensors
     - data/paper/datasets/lol_eval15
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - evaluate_enhancer
     outs:
     - reports/paper/enhancer.json:
@@ -277,7 +277,7 @@ stages:
     deps:
     - data/paper/datasets/isaid
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - train_htc_clear
     outs:
     - data/paper/models/htc_clear.safetensors
@@ -291,7 +291,7 @@ stages:
     - data/paper/models/htc_clear.safetensors
     - data/paper/datasets/isaid_dark
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - evaluate_htc_clear
     outs:
     - reports/paper/htc_clear.json:
@@ -305,7 +305,7 @@ stages:
     deps:
     - data/paper/datasets/isaid_dark
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - train_htc_dark
     outs:
     - data/paper/models/htc_dark.safetensors
@@ -320,7 +320,7 @@ stages:
     - data/paper/datasets/isaid
     - data/paper/datasets/isaid_dark
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - evaluate_htc_dark
     outs:
     - reports/paper/htc_dark.json:
@@ -335,7 +335,7 @@ stages:
     - data/paper/models/enhancer.safetensors
     - data/paper/datasets/isaid_dark
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - train_htc_enhancer
     outs:
     - data/paper/models/htc_enhancer.safetensors
@@ -349,7 +349,7 @@ stages:
     - data/paper/models/htc_enhancer.safetensors
     - data/paper/datasets/isaid_dark
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - evaluate_htc_enhancer
     outs:
     - reports/paper/htc_enhancer.json:
@@ -363,7 +363,7 @@ stages:
     deps:
     - data/paper/datasets/isaid_dark
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - train_htc_residual
     outs:
     - data/paper/models/htc_residual.safetensors
@@ -377,7 +377,7 @@ stages:
     - data/paper/models/htc_residual.safetensors
     - data/paper/datasets/isaid_dark
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - evaluate_htc_residual
     outs:
     - reports/paper/htc_residual.json:
@@ -392,7 +392,7 @@ stages:
     - data/paper/models/enhancer.safetensors
     - data/paper/datasets/isaid_dark
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - train_htc_proposed
     outs:
     - data/paper/models/htc_proposed.safetensors
@@ -406,7 +406,7 @@ stages:
     - data/paper/models/htc_proposed.safetensors
     - data/paper/datasets/isaid_dark
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - evaluate_htc_proposed
     outs:
     - reports/paper/htc_proposed.json:
@@ -420,7 +420,7 @@ stages:
     deps:
     - data/paper/datasets/nightcity
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - train_r101_nightcity
     outs:
     - data/paper/models/r101_nightcity.safetensors
@@ -434,7 +434,7 @@ stages:
     - data/paper/datasets/nightcity
     - data/paper/models/r101_nightcity.safetensors
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - evaluate_r101_nightcity
     outs:
     - reports/paper/r101_nightcity.json:
@@ -448,7 +448,7 @@ stages:
     deps:
     - data/paper/datasets/nightcity_fine
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - train_r101_fine
     outs:
     - data/paper/models/r101_fine.safetensors
@@ -462,7 +462,7 @@ stages:
     - data/paper/datasets/nightcity_fine
     - data/paper/models/r101_fine.safetensors
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - evaluate_r101_fine
     outs:
     - reports/paper/r101_fine.json:
@@ -477,7 +477,7 @@ stages:
     - data/paper/datasets/cityscapes
     - data/paper/datasets/nightcity
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - train_r101_both
     outs:
     - data/paper/models/r101_both.safetensors
@@ -492,7 +492,7 @@ stages:
     - data/paper/datasets/nightcity
     - data/paper/models/r101_both.safetensors
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - evaluate_r101_both
     outs:
     - reports/paper/r101_both.json:
@@ -506,7 +506,7 @@ stages:
     deps:
     - data/paper/datasets/bdd100k_night
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - train_r101_bdd_night
     outs:
     - data/paper/models/r101_bdd_night.safetensors
@@ -520,7 +520,7 @@ stages:
     - data/paper/datasets/bdd100k_night
     - data/paper/models/r101_bdd_night.safetensors
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - evaluate_r101_bdd_night
     outs:
     - reports/paper/r101_bdd_night.json:
@@ -534,7 +534,7 @@ stages:
     deps:
     - data/paper/datasets/bdd100k
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - train_r101_bdd
     outs:
     - data/paper/models/r101_bdd.safetensors
@@ -548,7 +548,7 @@ stages:
     - data/paper/datasets/bdd100k_night
     - data/paper/models/r101_bdd.safetensors
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - evaluate_r101_bdd
     outs:
     - reports/paper/r101_bdd.json:
@@ -562,7 +562,7 @@ stages:
     deps:
     - data/paper/datasets/nightcity
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - train_swin_nightcity
     outs:
     - data/paper/models/swin_nightcity.safetensors
@@ -576,7 +576,7 @@ stages:
     - data/paper/datasets/nightcity
     - data/paper/models/swin_nightcity.safetensors
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - evaluate_swin_nightcity
     outs:
     - reports/paper/swin_nightcity.json:
@@ -590,7 +590,7 @@ stages:
     deps:
     - data/paper/datasets/nightcity_fine
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - train_swin_fine
     outs:
     - data/paper/models/swin_fine.safetensors
@@ -604,7 +604,7 @@ stages:
     - data/paper/datasets/nightcity_fine
     - data/paper/models/swin_fine.safetensors
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - evaluate_swin_fine
     outs:
     - reports/paper/swin_fine.json:
@@ -619,7 +619,7 @@ stages:
     - data/paper/datasets/cityscapes
     - data/paper/datasets/nightcity
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - train_swin_both
     outs:
     - data/paper/models/swin_both.safetensors
@@ -634,7 +634,7 @@ stages:
     - data/paper/datasets/nightcity
     - data/paper/models/swin_both.safetensors
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - evaluate_swin_both
     outs:
     - reports/paper/swin_both.json:
@@ -648,7 +648,7 @@ stages:
     deps:
     - data/paper/datasets/bdd100k_night
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - train_swin_bdd_night
     outs:
     - data/paper/models/swin_bdd_night.safetensors
@@ -662,7 +662,7 @@ stages:
     - data/paper/datasets/bdd100k_night
     - data/paper/models/swin_bdd_night.safetensors
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - evaluate_swin_bdd_night
     outs:
     - reports/paper/swin_bdd_night.json:
@@ -676,7 +676,7 @@ stages:
     deps:
     - data/paper/datasets/bdd100k
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - train_swin_bdd
     outs:
     - data/paper/models/swin_bdd.safetensors
@@ -690,7 +690,7 @@ stages:
     - data/paper/datasets/bdd100k_night
     - data/paper/models/swin_bdd.safetensors
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - evaluate_swin_bdd
     outs:
     - reports/paper/swin_bdd.json:
@@ -708,7 +708,7 @@ stages:
     - reports/paper/htc_proposed.json
     - reports/paper/htc_residual.json
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - table_aerial
     outs:
     - reports/paper/tables/aerial.md:
@@ -725,7 +725,7 @@ stages:
     - reports/paper/htc_proposed.json
     - reports/paper/htc_residual.json
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - table_aerial_devkit
     outs:
     - reports/paper/tables/aerial_devkit.md:
@@ -747,7 +747,7 @@ stages:
     - reports/paper/swin_fine.json
     - reports/paper/swin_nightcity.json
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - table_night
     outs:
     - reports/paper/tables/night.md:
@@ -778,7 +778,7 @@ stages:
     - reports/paper/swin_fine.json
     - reports/paper/swin_nightcity.json
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - report
     outs:
     - reports/paper/summary.md:
@@ -858,7 +858,7 @@ stages:
     - reports/paper/swin_nightcity.json
     - reports/paper/samples/swin_nightcity.jpg
     params:
-    - reports/paper/resolved.params.json:
+    - reports/paper/resolved-params.json:
       - publish
 metrics:
 - ../../reports/paper/enhancer.json

@@ -5,7 +5,7 @@ stages:
     wdir: ../..
     always_changed: true
     outs:
-    - reports/trial/resolved.params.json:
+    - reports/trial/resolved-params.json:
         cache: false
         persist: true
   fetch_vhr10:
@@ -13,7 +13,7 @@ stages:
     wdir: ../..
     always_changed: true
     params:
-    - reports/trial/resolved.params.json:
+    - reports/trial/resolved-params.json:
       - fetch_vhr10
     outs:
     - data/trial/manifests/vhr10.json:
@@ -24,7 +24,7 @@ stages:
     deps:
     - data/trial/manifests/vhr10.json
     params:
-    - reports/trial/resolved.params.json:
+    - reports/trial/resolved-params.json:
       - prepare_vhr10
     outs:
     - data/trial/datasets/vhr10
@@ -36,7 +36,7 @@ stages:
     wdir: ../..
     always_changed: true
     params:
-    - reports/trial/resolved.params.json:
+    - reports/trial/resolved-params.json:
       - fetch_camvid
     outs:
     - data/trial/manifests/camvid.json:
@@ -47,7 +47,7 @@ stages:
     deps:
     - data/trial/manifests/camvid.json
     params:
-    - reports/trial/resolved.params.json:
+    - reports/trial/resolved-params.json:
       - prepare_camvid
     outs:
     - data/trial/datasets/camvid
@@ -61,7 +61,7 @@ stages:
     - data/trial/datasets/camvid
     - data/trial/datasets/vhr10
     params:
-    - reports/trial/resolved.params.json:
+    - reports/trial/resolved-params.json:
       - check
   train_htc:
     cmd: tapetum stage trial train_htc
@@ -69,7 +69,7 @@ stages:
     deps:
     - data/trial/datasets/vhr10
     params:
-    - reports/trial/resolved.params.json:
+    - reports/trial/resolved-params.json:
       - train_htc
     outs:
     - data/trial/models/htc.safetensors
@@ -83,7 +83,7 @@ stages:
     - data/trial/models/htc.safetensors
     - data/trial/datasets/vhr10
     params:
-    - reports/trial/resolved.params.json:
+    - reports/trial/resolved-params.json:
       - evaluate_htc
     outs:
     - reports/trial/htc.json:
@@ -97,7 +97,7 @@ stages:
     deps:
     - data/trial/datasets/camvid
     params:
-    - reports/trial/resolved.params.json:
+    - reports/trial/resolved-params.json:
       - train_nightformer
     outs:
     - data/trial/models/nightformer.safetensors
@@ -111,7 +111,7 @@ stages:
     - data/trial/datasets/camvid
     - data/trial/models/nightformer.safetensors
     params:
-    - reports/trial/resolved.params.json:
+    - reports/trial/resolved-params.json:
       - evaluate_nightformer
     outs:
     - reports/trial/nightformer.json:
@@ -126,7 +126,7 @@ stages:
     - data/trial/datasets/camvid
     - data/trial/models/nightformer.safetensors
     params:
-    - reports/trial/resolved.params.json:
+    - reports/trial/resolved-params.json:
       - explain_nightformer
     outs:
     - reports/trial/figures/nightformer_phase.jpg
@@ -138,7 +138,7 @@ stages:
     - reports/trial/htc.json
     - reports/trial/nightformer.json
     params:
-    - reports/trial/resolved.params.json:
+    - reports/trial/resolved-params.json:
       - report
     outs:
     - reports/trial/summary.md:
@@ -160,7 +160,7 @@ stages:
     - reports/trial/figures/nightformer_phase.jpg
     - reports/trial/summary.md
     params:
-    - reports/trial/resolved.params.json:
+    - reports/trial/resolved-params.json:
       - publish
 metrics:
 - ../../reports/trial/htc.json

@@ -5,7 +5,7 @@
 
 "{profile}.resolved":
   type: tapetum.pipelines.datasets.files.JSONFile
-  filepath: reports/{profile}/resolved.params.json
+  filepath: reports/{profile}/resolved-params.json  # with a second dot, DVC would parse it as YAML
   metadata: {git: true, persist: true}
 
 "{profile}.{dataset}.manifest":

@@ -18,7 +18,7 @@ from tapetum.workflow.local import SOURCES
 PROFILE = "default"
 PARAMETERS_HEADER = f"""\
 # Edit, then run `dvc repro`. A model's `network`, `augmentation` and `training` change the settings
-# of its size, which reports/{PROFILE}/resolved.params.json lists in full after a run.
+# of its size, which reports/{PROFILE}/resolved-params.json lists in full after a run.
 # `symmetry: square` turns pictures, as suits overhead views. For upright ones, use `mirror`.
 """
 GITIGNORE = ".draft-*\n/conf/local/\n/data/\n/dvc_plots/\n/mlflow/\n/reports/**/*.jpg\n"
