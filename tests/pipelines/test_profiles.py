@@ -101,7 +101,7 @@ def test_one_model_needs_only_its_own_data_and_the_rest_shows_as_missing(checkou
     cell = night.loc["NightFormer, ResNet-101", "N2"]
     assert (cell.seeds, cell.published, night.ours.count()) == (2, 62.8, 1)
     assert cell.ours == pytest.approx(50 * sum(scores), abs=1e-3)
-    assert (checkout / "reports/paper/tables/night.md").read_text().count(" missing ") == 11
+    assert (checkout / "reports/paper/tables/night.md").read_text().count("| missing ") == 11
 
     run(checkout, "dvc", "remote", "add", "--default", "team", checkout / "data/remote")
     run(checkout, "dvc", "push", "pipelines/paper/dvc.yaml")
