@@ -72,4 +72,6 @@ def _marked(pixels: np.ndarray, points: np.ndarray, text: str = "") -> np.ndarra
     canvas = cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
     for point in (zoom * points).round().astype(int).tolist():
         cv2.circle(canvas, point, 2, (0, 255, 255), -1)
+    strip = np.s_[: 20 * bool(text)]
+    canvas[strip] = canvas[strip] // 3  # so that the text shows on a bright sky
     return cv2.putText(canvas, text, (4, 14), cv2.FONT_HERSHEY_SIMPLEX, 0.45, (255, 255, 255))
