@@ -21,6 +21,11 @@ def summary(scores: Mapping[str, Mapping[str, Any]]) -> str:
     return _table([("model", "dataset", "light", "scores"), *_rows(scores)])
 
 
+def by_model(runs: Mapping[str, Sequence[str]], scores: Mapping[str, Row]) -> dict[str, list[Row]]:
+    """The scores of those of each model's `runs` that have any."""
+    return {model: [scores[n] for n in names if n in scores] for model, names in runs.items()}
+
+
 def over_seeds(models: Mapping[str, Sequence[Mapping[str, Any]]]) -> str:
     """The mean and standard deviation of each model's headline scores, on its first dataset."""
     rows = [("model", "dataset", "seeds", "mean ± deviation")]

@@ -32,7 +32,8 @@ def look(profile: str, patterns: Sequence[str] = (), *, fetch: Fetch) -> tuple[P
     fetches = [
         stage.name
         for stage in wanted
-        if stage.node == "fetch" and fetch in {"all", None if stage.settings["public"] else "own"}
+        if stage.node == "fetch"
+        if fetch == "all" or (fetch == "own" and not stage.settings["public"])
     ]
     dvc("repro", *targets(profile, ["resolve", *fetches]), capture=True)
     plan = Plan.read(profile)

@@ -21,8 +21,15 @@ PARAMETERS_HEADER = f"""\
 # of its size, which reports/{PROFILE}/resolved-params.json lists in full after a run.
 # `symmetry: square` turns pictures, as suits overhead views. For upright ones, use `mirror`.
 """
-GITIGNORE = ".draft-*\n/conf/local/\n/data/\n/dvc_plots/\n/mlflow/\n/reports/**/*.jpg\n"
-GITIGNORE += "/reports/**/*.png\n"
+GITIGNORE = """\
+.draft-*
+/conf/local/
+/data/
+/dvc_plots/
+/mlflow/
+/reports/**/*.jpg
+/reports/**/*.png
+"""
 KEDRO_PROJECT = """\
 [tool.kedro]
 package_name = "tapetum"

@@ -1,7 +1,7 @@
 """Gather a profile's scores and tables."""
 
 from tapetum.evaluation.scorer import Scores
-from tapetum.evaluation.summary import over_seeds, summary
+from tapetum.evaluation.summary import by_model, over_seeds, summary
 
 
 def report(
@@ -12,8 +12,7 @@ def report(
     """`runs` names the trainings of each model that is scored."""
     scores = scores or {}
     parts = [summary(scores)] if scores else []
-    repeated = {model: [scores[n] for n in names if n in scores] for model, names in runs.items()}
-    if repeated := {model: each for model, each in repeated.items() if len(each) > 1}:
+    if repeated := {model: each for model, each in by_model(runs, scores).items() if len(each) > 1}:
         parts.append(over_seeds(repeated))
     if missing := [name for names in runs.values() for name in names if name not in scores]:
         parts.append(f"Missing: {', '.join(missing)}.\n")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from tapetum.evaluation.scorer import Scores
+from tapetum.evaluation.summary import by_model
 from tapetum.workflow.tables.cells import cells
 from tapetum.workflow.tables.settings import TableEntry
 from tapetum.workflow.tables.text import as_csv, as_markdown
@@ -15,8 +16,7 @@ def table(
     scores: dict[str, Scores] | None = None,
 ) -> tuple[Any, ...]:
     """`runs` names each model's trainings. Those without `scores` show as missing."""
-    entry, scores = TableEntry.from_dict(table), scores or {}
-    seeds = {model: [scores[n] for n in names if n in scores] for model, names in runs.items()}
+    entry, seeds = TableEntry.from_dict(table), by_model(runs, scores or {})
     frame = cells(entry, seeds, derived)
     markdown = as_markdown(entry, frame, seeds)
     print(markdown)
