@@ -6,8 +6,11 @@ import subprocess
 import time
 from contextlib import chdir
 
+import cv2
 import numpy as np
+import rasterio
 import yaml
+from affine import Affine
 from omegaconf import OmegaConf
 from PIL import Image
 
@@ -21,6 +24,7 @@ from tapetum.workflow.validation import merge, validate
 from tapetum.workflow.workspace import write_workspace
 
 SQUARE = [[10, 10, 30, 10, 30, 30, 10, 30]]
+UTM = Affine(0.5, 0, 500_000, 0, -0.5, 5_000_000)  # its corner is at 15° E, 45.153477° N
 
 
 def scenes(kind, train=4, val=2):
@@ -51,6 +55,23 @@ def save(path, pixels, **options):
     image = pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)
     image.save(path, **options)
     return path
+
+
+def save_geotiff(path, bands, crs="EPSG:32633", transform=UTM, **options):
+    """`bands` is (count, H, W)."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    count, height, width = bands.shape
+    grid = {"crs": crs, "transform": transform, "dtype": bands.dtype}
+    with rasterio.open(path, "w", "GTiff", width, height, count, **grid | options) as file:
+        file.write(bands)
+    return path
+
+
+def terrain(height, width, seed=0):
+    """Ground with detail at every scale, of which overlapping photos can be cut."""
+    rng = np.random.default_rng(seed)
+    layers = (rng.random((2 + height // n, 2 + width // n, 3), np.float32) for n in (3, 8, 24, 64))
+    return (sum(cv2.resize(layer, (width, height)) for layer in layers) * 63).astype(np.uint8)
 
 
 def write_coco(file, objects, categories=None, names=("a.png",), encoding="utf-8"):

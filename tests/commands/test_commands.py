@@ -28,9 +28,9 @@ def tapetum(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("line", "named"),
     [
-        ("init ws", "--instances"),
+        ("init ws --minutes 3", "--instances"),
         ("init ws --instances nowhere", "nowhere does not exist"),
-        ("init ws --instances photos", "photos has no COCO labels"),
+        ("init ws --instances photos", "photos has no labels of objects"),
         ("init ws --masks photos", "photos has no pictures with masks"),
         ("init ws --night broken", "b.jpg"),
         ("init ws --night photos --minutes nan", "--minutes"),
@@ -41,6 +41,10 @@ def tapetum(tmp_path, monkeypatch):
         ("darken photos --out ws --stops -1", "--stops"),
         ("darken broken --out ws --stops 1", "b.jpg"),
         ("darken nowhere --out ws --stops 1", "nowhere"),
+        ("predict gone photos --out ws --scale 0", "scale"),
+        ("check photos --bands 1,2", "--bands"),
+        ("check nowhere", "nowhere does not exist"),
+        ("export broken/b.jpg --out ws", ".onnx"),
         ("unpack photos --out ws", "photos is not"),
         ("sync", "Go to a workspace"),
         ("ui", "Go to a workspace"),

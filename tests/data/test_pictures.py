@@ -1,10 +1,13 @@
+from io import BytesIO
+
 import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from support import noise, save
+from support import noise, save, save_geotiff
 
 from tapetum.core.errors import UserError
+from tapetum.data.looks import look_at
 from tapetum.data.pictures import Stored
 
 
@@ -22,11 +25,13 @@ def test_a_fourth_channel_is_dropped_not_blended(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.tif"])
-@pytest.mark.parametrize("shape", [(8, 8), (8, 8, 3)])
-def test_deep_pictures_are_refused_not_cut(tmp_path, name, shape):
-    cv2.imwrite(str(tmp_path / name), np.full(shape, 3000, np.uint16))
-    with pytest.raises(UserError, match="over 8 bits"):
-        Stored(tmp_path / name).pixels()
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_deep_picture_keeps_its_dark_detail(tmp_path, name, channels):
+    deep = noise()[..., :channels].astype(np.uint16) * 2  # under a hundredth of its range
+    cv2.imwrite(str(tmp_path / name), deep[..., ::-1])
+    stored = Stored(tmp_path / name)
+    assert abs(stored.pixels() - deep / 2).max() <= 2
+    assert np.array_equal(Image.open(BytesIO(stored.encoded())), stored.pixels())
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.jpg"])
@@ -38,6 +43,35 @@ def test_a_cut_file_is_named(tmp_path, name, kept):
         Stored(path).pixels()
 
 
-def test_a_huge_picture_is_refused(tmp_path):
-    with pytest.raises(UserError, match="million pixels"):
-        Stored(save(tmp_path / "a.png", Image.new("1", (12000, 12000)))).pixels()
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.tif", "a.webp"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_glance_gives_the_upright_size(tmp_path, name, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    stored = Stored(save(tmp_path / name, noise(400, 800), exif=exif))
+    assert (
+        look_at(stored).size
+        == stored.pixels().shape[:2]
+        == ((800, 400) if orientation > 4 else (400, 800))
+    )
+
+
+def test_a_scene_is_stretched_once_and_not_by_window(tmp_path):
+    ramp = np.linspace(0, 0.01, 6000, dtype=np.float32).reshape(1, 60, 100)
+    ramp[0, :5] = np.nan
+    scene = Stored(save_geotiff(tmp_path / "a.tif", ramp)).open()
+    whole = scene.read()
+    assert np.array_equal(scene.read((10, 20, 50, 40)), whole[20:40, 10:50])
+    assert whole[-1, -1, 0] == 255 and whole[6].max() < 10 and not whole[:5].any()
+    assert scene.valid().sum() == 5500
+
+
+def test_infrared_is_not_alpha_and_bands_can_be_chosen(tmp_path):
+    bands = np.moveaxis(np.dstack([noise(), noise(seed=1)[..., 0]]), -1, 0)
+    path = save_geotiff(tmp_path / "a.tif", bands)
+    assert Stored(path).open().valid() is None and np.array_equal(Stored(path).pixels(), noise())
+    assert np.array_equal(Stored(path, bands=(3, 2, 1)).pixels(), noise()[..., ::-1])
+    with pytest.raises(UserError, match="no band 5"):
+        Stored(path, bands=(5,)).pixels()
+    bands[3] = 255 * (np.arange(64) >= 10)
+    assert Stored(save_geotiff(path, bands)).open().valid().sum() == 48 * 54

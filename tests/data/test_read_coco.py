@@ -6,8 +6,7 @@ from pycocotools.coco import COCO
 from support import SQUARE, bitmap, noise, save, write_coco
 
 from tapetum.core.errors import UserError
-from tapetum.data.reading import read_dataset, read_for_training
-from tapetum.data.settings import ReadingSettings
+from tapetum.data.reading import read_dataset
 
 RLE = {"size": [48, 64], "counts": [48, 48, 48 * 62]}
 
@@ -28,7 +27,7 @@ def test_splits_that_number_classes_differently_are_matched_by_name(folder):
     write_coco(folder / "labels/train.json", both, {0: "car", 7: "ship", 9: "unused"})
     write_coco(folder / "labels/valid.json", both, {0: "ship", 7: "plane"}, ["b.png"])
     dataset = read(folder)
-    assert dataset.classes == ((0, "car"), (7, "ship"), (8, "plane"))
+    assert dataset.classes == ((0, "car"), (7, "ship"), (10, "plane"))
     assert [each.label for each in dataset.val[0].instances] == [1, 2]
 
 
@@ -92,11 +91,37 @@ def test_an_ambiguous_picture_is_refused(folder):
         read(write_coco(folder / "x.json", [{}]))
 
 
-def test_a_picture_in_both_splits_is_refused(folder):
-    write_coco(folder / "train.json", [{}])
-    write_coco(folder / "val.json", [{}])
-    with pytest.raises(UserError, match=r"a\.png for both"):
-        read_for_training(folder, ReadingSettings("instances"))
+def test_the_tasks_of_one_export_are_one_dataset(tmp_path):
+    for seed, task in enumerate(["task_1", "task_2"]):
+        save(tmp_path / task / "images/a.png", noise(seed=seed))
+        write_coco(tmp_path / task / "annotations/instances_default.json", [{}])
+    for seed, sample in enumerate(read(tmp_path).train):
+        assert np.array_equal(sample.picture.pixels(), noise(seed=seed))
+        assert sample.name == f"task_{seed + 1}/images/a.png"
+
+
+def test_two_files_that_label_one_picture_are_refused(folder):
+    for name in ("old.json", "new.json"):
+        write_coco(folder / name, [{}])
+    with pytest.raises(UserError, match=r"both label a\.png"):
+        read(folder)
+
+
+def test_ids_may_be_text_and_accents_may_be_decomposed(folder):
+    save(folder / "my images/cafe\u0301.png", noise(seed=5))
+    objects = [{"id": "x", "image_id": "0", "category_id": "c"}]
+    dataset = read(write_coco(folder / "x.json", objects, {"c": "car"}, ["caf\u00e9.png"]))
+    assert dataset.classes == ((1, "car"),) and dataset.train[0].instances[0].mask.area == 400
+
+
+def test_cvats_real_brush_masks_are_objects(real_data, tmp_path):
+    (file,) = (real_data / "exports/cvat_rle").rglob("*.json")
+    document = json.loads(file.read_text())
+    (tmp_path / file.name).write_text(file.read_text())
+    for image in document["images"]:
+        save(tmp_path / image["file_name"], np.zeros((image["height"], image["width"]), np.uint8))
+    objects = [each for sample in read(tmp_path).samples for each in sample.instances]
+    assert len(objects) == 75 and not any(each.crowd for each in objects)
 
 
 def test_vhr10_reads_as_pycocotools_reads_it(real_data):

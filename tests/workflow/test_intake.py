@@ -16,7 +16,7 @@ def home(tmp_path):
     write_dataset(scenes("masks"), tmp_path / "day")
     write_dataset(scenes("instances"), tmp_path / "aerial")
     for folder in ("train", "test"):
-        save(tmp_path / "lol" / folder / "low/a.png", noise() // 8)
+        save(tmp_path / "lol" / folder / "low/a.png", noise(seed=len(folder)) // 8)
         save(tmp_path / "lol" / folder / "high/a.png", np.full((48, 64, 3), 200, np.uint8))
     return tmp_path
 
@@ -47,7 +47,7 @@ def test_parts_that_do_not_suit_each_other_are_refused(home, folders, message):
     ("changes", "message"),
     [
         ({"prototypes": 3}, "7 or more"),
-        ({"train_on": ["street", "other"]}, "same classes"),
+        ({"train_on": ["street", "other"]}, "8 or more"),
         ({"score_on": ["other"]}, "match none"),
         ({"train_on": ["whole"], "score_on": ["whole"]}, "no validation split"),
     ],

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 
-from tapetum.commands import cluster, evaluate, init, pictures, pipeline, ui, unpack
+from tapetum.commands import check, cluster, evaluate, export, init, pictures, pipeline, ui, unpack
 from tapetum.core.errors import UserError, without_logins
 from tapetum.core.interruption import EXIT_STATUS, Interrupted
 from tapetum.core.memory import keep_freed_memory
@@ -19,9 +19,11 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(init.init)
+app.command()(check.check)
 app.command()(pictures.predict)
 app.command()(evaluate.evaluate)
 app.command()(pictures.darken)
+app.command()(export.export)
 app.command()(unpack.unpack)
 app.command()(ui.ui)
 app.command()(pipeline.sync)
@@ -37,6 +39,7 @@ app.command(hidden=True)(cluster.job)
 def main() -> None:
     quiet = Path(__file__).parents[1] / "pipelines" / "logging.yml"
     os.environ.setdefault("KEDRO_LOGGING_CONFIG", str(quiet))
+    os.environ.setdefault("GDAL_CACHEMAX", "256")  # megabytes; the default grows with the machine
     keep_freed_memory()
     try:
         app(prog_name="tapetum")

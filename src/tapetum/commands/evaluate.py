@@ -5,10 +5,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 import tapetum
-from tapetum.commands.options import Ignore, ModelPath, check_stops
+from tapetum.commands.options import (
+    AsJSON,
+    Bands,
+    DatasetPath,
+    Ignore,
+    ModelPath,
+    check_stops,
+    parsed_bands,
+)
 from tapetum.core.errors import UserError
 from tapetum.data.settings import LABELS
 from tapetum.evaluation.protocols import ProtocolName
@@ -19,12 +27,13 @@ if TYPE_CHECKING:
 
 def evaluate(
     model: ModelPath,
-    path: Annotated[Path, Argument(help="A dataset's folder or annotation file.")],
+    path: DatasetPath,
     ignore: Ignore = None,
+    bands: Bands = None,
     stops: Annotated[str, Option(help="Darkness levels to simulate, such as 0,2,4.")] = "",
     public: Annotated[str | None, Option(help="PATH is this public dataset, as published.")] = None,
     protocol: Annotated[ProtocolName | None, Option(help="Its cap and size bands for AP.")] = None,
-    as_json: Annotated[bool, Option("--json", help="Print all scores as one object.")] = False,
+    as_json: AsJSON = False,
 ) -> None:
     """Score a model on a dataset's validation split, or on all of it if there is just one."""
     try:
@@ -40,7 +49,7 @@ def evaluate(
         if public:
             dataset = _read_public(public, path, Path(work), predictor.kind)
         else:
-            dataset = scoring.read_for_scoring(predictor, path, ignore)
+            dataset = scoring.read_for_scoring(predictor, path, ignore, parsed_bands(bands))
         scores = scoring.evaluate(predictor, dataset, levels, [protocol] if protocol else [])
     if as_json:
         print(json.dumps(scores, indent=2))

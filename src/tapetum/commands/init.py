@@ -8,53 +8,75 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from tapetum.commands.options import Ignore
+from tapetum.commands.check import draw_labels
+from tapetum.commands.options import Bands, Ignore, parsed_bands
 from tapetum.commands.pipeline import sync_profiles
 from tapetum.core.errors import UserError
+
+Paths = list[Path] | None
 
 
 def init(
     folder: Annotated[Path, Argument(help="Where the workspace goes.")],
-    instances: Annotated[Path | None, Option(help="Objects, as COCO JSON. Trains HTC.")] = None,
-    masks: Annotated[Path | None, Option(help="Pictures and masks. Trains NightFormer.")] = None,
+    instances: Annotated[Paths, Option(help="A dataset of objects. Trains HTC.")] = None,
+    masks: Annotated[Paths, Option(help="Pictures and masks. Trains NightFormer.")] = None,
     night: Annotated[Path | None, Option(help="Unlabelled dark photos to learn from.")] = None,
     night_val: Annotated[Path | None, Option(help="Labelled real night, for scoring only.")] = None,
     ignore: Ignore = None,
+    bands: Bands = None,
+    start: Annotated[Path | None, Option("--from", help="A model to fine-tune.")] = None,
     size: Annotated[Literal["tiny", "small", "base"], Option(help="Of the models.")] = "small",
     minutes: Annotated[float | None, Option(help="How long to train, on this machine.")] = None,
 ) -> None:
-    """Start a workspace for your own data, in which `dvc repro` does the rest."""
-    from tapetum.workflow import workspace
-    from tapetum.workflow.defaults import default_parameters
-    from tapetum.workflow.intake import read_sources
-    from tapetum.workflow.profile import Profile
-    from tapetum.workflow.validation import validate
+    """Start a workspace, in which `dvc repro` does the rest. With no data, it is the demo.
 
-    if not (instances or masks or night):
-        raise UserError("There is nothing to train on. Give --instances, --masks or --night.")
+    Repeat --instances or --masks to combine datasets.
+    """
+    from tapetum.data.census import census, described
+    from tapetum.workflow import defaults, intake, starting, workspace
+
     if minutes is not None and not 0 < minutes < math.inf:
         raise UserError(f"--minutes is {minutes:g}. Give a number above 0.")
     workspace.check_free(folder)
-    given = {"instances": instances, "masks": masks, "night": night, "night_val": night_val}
-    sources = {name: path for name, path in given.items() if path}
-    datasets = read_sources(sources, ignore)
+    if not (instances or masks or night):
+        if night_val or start or minutes or bands or ignore is not None or size != "small":
+            raise UserError("There is nothing to train on. Give --instances, --masks or --night.")
+        workspace.write_workspace(folder, workspace.demo_parameters(), {})
+        return _finish(folder)
+
+    given = {"instances": instances or [], "masks": masks or []}
+    sources = intake.named(given | {"night": [night], "night_val": [night_val]})
+    model = start and starting.model_to_start_from(start, set(sources))
+    datasets = intake.read_sources(sources, ignore, parsed_bands(bands))
     for name, dataset in datasets.items():
-        print(dataset.describe(name))
-    parameters = default_parameters(datasets, size, ignore)
+        print(f"{name}: {described(census(dataset, dataset))}\n")
+    starts = starting.changes_for(model) if model else {}
+    parameters = defaults.default_parameters(datasets, size, ignore, parsed_bands(bands), starts)
     if minutes:
-        from tapetum.workflow.budget import plan_budget
+        from tapetum.workflow.budget import Budget
 
         print("Timing a few steps...")
-        budget = plan_budget(validate(Profile, parameters), datasets, minutes)
-        for name, model in parameters["models"].items():
-            model["training"] = {"steps": budget.steps[name]}
-            print(f"  {name}: {budget.steps[name]:,} steps")
+        budget = Budget(parameters, datasets)
+        for name, steps in budget.steps(minutes).items():
+            parameters["models"][name].setdefault("training", {})["steps"] = steps
+            print(f"  {name}: {steps:,} steps")
+    parameters = defaults.in_proportion(parameters, datasets)
+    if minutes:
+        training, whole = budget.minutes(parameters)
         print(
-            f"Training will take about {budget.training_seconds / 60:.1f} minutes, "
-            f"and the whole run about {budget.total_seconds / 60:.1f}."
+            f"Training will take about {training:.1f} minutes, and the whole run about {whole:.1f}."
         )
-    workspace.write_workspace(folder, parameters, sources)
+    workspace.write_workspace(folder, parameters, sources, model or None)
+    for name, dataset in datasets.items():
+        draw_labels(dataset, folder / "reports" / workspace.PROFILE / "labels" / f"{name}.jpg")
+    print(f"Pictures with their labels: {folder / 'reports' / workspace.PROFILE / 'labels'}")
+    return _finish(folder)
+
+
+def _finish(folder: Path) -> None:
+    from tapetum.workflow.workspace import commit
+
     with chdir(folder):
         sync_profiles()
-    workspace.commit(folder, "Start a workspace")  # which DVC's diffs and experiments need
+    commit(folder, "Start a workspace")  # which DVC's diffs and experiments need
     print(f"Next: cd {shlex.quote(str(folder))} && dvc repro")

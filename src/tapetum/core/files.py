@@ -1,5 +1,6 @@
 """Writing files whole or not at all, and telling files apart by content."""
 
+import atexit
 import glob
 import hashlib
 import json
@@ -9,7 +10,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -31,6 +32,13 @@ def clear_drafts(path: Path) -> None:
     """Delete what killed processes left of `path`. The caller must be its only writer."""
     for draft in path.parent.glob(f".draft-{glob.escape(path.name[:40])}-*"):
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def temporary_folder() -> Path:
+    """One that lasts as long as the process."""
+    folder = mkdtemp(prefix="tapetum-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
 
 
 def flush(file: Path) -> None:

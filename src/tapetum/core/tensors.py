@@ -25,11 +25,11 @@ def constant(values: tuple[Any, ...], device: torch.device) -> Tensor:
 
 
 def rows_to_compute(is_needed: Tensor) -> Tensor:
-    """Places in the flattened mask: on a CPU the needed ones, and on a GPU all.
+    """Places in the flattened mask: on a CPU the needed ones, and on a GPU or in export all.
 
     There, counting them would make the host wait, and give each step other shapes. So whatever
     is computed from these rows must still be masked.
     """
-    if is_needed.is_cpu:
+    if is_needed.is_cpu and not torch.compiler.is_exporting():
         return is_needed.flatten().nonzero()[:, 0]
     return torch.arange(is_needed.numel(), device=is_needed.device)

@@ -1,5 +1,6 @@
 """Unpack a zip or tar archive, nowhere but in its own folder."""
 
+import shutil
 import tarfile
 import zipfile
 import zlib
@@ -8,6 +9,7 @@ from pathlib import Path
 from tapetum.core.errors import UserError
 from tapetum.core.files import clear_drafts, replacing
 from tapetum.core.progress import progress
+from tapetum.data.limits import MOST_SWELLING
 
 ARCHIVE_SUFFIXES = frozenset({".gz", ".tar", ".tgz", ".zip"})
 STAMP = ".unpacked"
@@ -31,10 +33,18 @@ def unpack(archive: Path, folder: Path) -> None:
             draft.mkdir()
             if archive.suffix.lower() == ".zip":
                 with zipfile.ZipFile(archive) as zipped:  # which drops `..` and roots from names
-                    zipped.extractall(draft, progress(zipped.infolist(), label))
+                    members = zipped.infolist()
+                    _check_room(archive, draft, sum(member.file_size for member in members))
+                    for member in members:  # some Windows tools part folders by backslashes
+                        member.filename = member.filename.replace("\\", "/")
+                    zipped.extractall(draft, progress(members, label))
             else:
                 with tarfile.open(archive) as tar:
-                    tar.extractall(draft, progress(iter(tar), label), filter="data")
+                    total = 0
+                    for entry in progress(iter(tar), label):
+                        total += entry.size
+                        _check_room(archive, draft, total, entry.size)
+                        tar.extract(entry, draft, filter="data")
             (draft / STAMP).unlink(missing_ok=True)
             (draft / STAMP).write_text(_stamp(archive))
     except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, RuntimeError) as error:
@@ -42,6 +52,16 @@ def unpack(archive: Path, folder: Path) -> None:
         raise UserError(
             f"Cannot unpack {archive} ({cause}). Move it away, or get it anew."
         ) from error
+
+
+def _check_room(archive: Path, folder: Path, total: int, to_come: int | None = None) -> None:
+    if total > max(10**9, MOST_SWELLING * archive.stat().st_size) or (
+        (total if to_come is None else to_come) > shutil.disk_usage(folder).free
+    ):
+        raise UserError(
+            f"{archive} unpacks to at least {total / 10**9:,.1f} GB, which is more than the free "
+            f"space or over {MOST_SWELLING:,} times its size. Unpack it, and give the folder."
+        )
 
 
 def _stamp(archive: Path) -> str:

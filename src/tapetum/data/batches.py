@@ -1,6 +1,5 @@
 """Training batches. The picture of turn `n` is a function of the seed and `n` alone."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,30 +12,25 @@ from torch import Tensor
 from tapetum.core.batch import Batch, Objects, RawBatch
 from tapetum.core.classes import IGNORE
 from tapetum.data.crops import Crop, Cropper, decoded
-from tapetum.data.dataset import Dataset, Instance, Sample
+from tapetum.data.dataset import Dataset, Sample
 from tapetum.data.pictures import Picture
 from tapetum.data.settings import LABELS
+from tapetum.data.spots import Point, spots_by_class
 
 
 class Source:
     """A dataset's training split, and how often it is drawn from, relative to others."""
 
-    def __init__(self, dataset: Dataset, weight: float = 1) -> None:
-        self.dataset, self.weight = dataset, weight
+    def __init__(self, dataset: Dataset, weight: float = 1, focus: float = 0) -> None:
+        """A share `focus` of the draws is a spot of a uniformly drawn class."""
+        self.dataset, self.weight, self.focus = dataset, weight, focus
         self.is_bright = dataset.kind in LABELS.values() and not dataset.darkened
-        by_class = defaultdict(list)
-        for sample in dataset.train:
-            for instance in sample.instances:
-                if not instance.crowd:
-                    by_class[instance.label].append((sample, instance))
-        self.objects = list(by_class.values())
+        self.spots = spots_by_class(dataset) if focus else []
 
-    def draw(
-        self, seed: int, turn: int, focus: float, rng: np.random.Generator
-    ) -> tuple[Sample, Instance | None]:
-        """An object of a uniformly drawn class, or else this turn's sample of a shuffled epoch."""
-        if self.objects and rng.random() < focus:
-            of_class = self.objects[rng.integers(len(self.objects))]
+    def draw(self, seed: int, turn: int, rng: np.random.Generator) -> tuple[Sample, Point | None]:
+        """A spot, or else this turn's sample of a shuffled epoch."""
+        if self.spots and rng.random() < self.focus:
+            of_class = self.spots[rng.integers(len(self.spots))]
             return of_class[rng.integers(len(of_class))]
         epoch, place = divmod(turn, len(self.dataset.train))
         return self.dataset.train[_shuffled(len(self.dataset.train), seed, epoch)[place]], None
@@ -77,7 +71,7 @@ class Batches(torch.utils.data.Dataset[RawBatch]):
         settings, rng = self.cropper.settings, np.random.default_rng([self.seed, turn, stream])
         weights = np.array([source.weight for source in sources])
         source = sources[rng.choice(len(sources), p=weights / weights.sum())]
-        sample, focus = source.draw(2 * self.seed + stream, turn, settings.focus, rng)
+        sample, focus = source.draw(2 * self.seed + stream, turn, rng)
         crop = self.cropper(source.dataset, sample, focus, rng)
         if source.is_bright and rng.random() < settings.camera:
             return Drawn(sample, crop, (rng.uniform(0, settings.stops), int(rng.integers(2**32))))
@@ -91,7 +85,7 @@ def _shuffled(count: int, seed: int, epoch: int) -> np.ndarray:
 
 @lru_cache(2**16)
 def _histogram(picture: Picture) -> Tensor:
-    largest = np.maximum.reduce(list(np.moveaxis(decoded(picture), -1, 0)))
+    largest = np.maximum.reduce(list(np.moveaxis(decoded(picture, False, 1), -1, 0)))
     return torch.bincount(torch.from_numpy(largest).flatten(), minlength=256)
 
 

@@ -12,13 +12,14 @@ from scipy.ndimage import find_objects
 from tapetum.core.classes import IGNORE
 from tapetum.core.viewing import ViewSettings
 from tapetum.data.dataset import Dataset, Instance, Sample
-from tapetum.data.pictures import Picture, resize
+from tapetum.data.pictures import Picture
+from tapetum.data.scenes import Window, resize
 from tapetum.data.settings import AugmentationSettings
+from tapetum.data.spots import Point
 
 CACHE_BYTES = 2**31  # of decoded pictures, in each process
+LARGE = 3_000_000  # pixels
 LEAST_AREA = 4  # smaller remnants of objects are dropped
-
-Window = tuple[int, int, int, int]  # x1, y1, x2, y2
 
 
 @dataclass
@@ -29,8 +30,15 @@ class Crop:
 
 
 @cached(LRUCache(CACHE_BYTES, getsizeof=lambda array: array.nbytes))
-def decoded(picture: Picture, as_values: bool = False) -> np.ndarray:
-    return picture.values() if as_values else picture.pixels()
+def decoded(picture: Picture, as_values: bool = False, step: int = 1) -> np.ndarray:
+    """With a `step`, one pixel stands for each whole square of that side."""
+    array = picture.values() if as_values else picture.pixels()
+    if step == 1:
+        return array
+    array = array[: len(array) // step * step, : array.shape[1] // step * step]
+    return (
+        array[step // 2 :: step, step // 2 :: step].copy() if as_values else resize(array, 1 / step)
+    )
 
 
 class Cropper:
@@ -48,18 +56,19 @@ class Cropper:
         self.augment = A.Compose([symmetry[settings.symmetry], colour])
 
     def __call__(
-        self, dataset: Dataset, sample: Sample, focus: Instance | None, rng: np.random.Generator
+        self, dataset: Dataset, sample: Sample, focus: Point | None, rng: np.random.Generator
     ) -> Crop:
-        scale = self._scale(sample.size, rng)
-        x1, y1, x2, y2 = window = self._window(sample.size, scale, focus, rng)
-        pixels = resize(decoded(sample.picture)[y1:y2, x1:x2], scale)
+        scale, step = self._scale(sample.size, rng), self._step(sample.size)
+        x1, y1, x2, y2 = (n // step for n in self._window(sample.size, scale, focus, rng))
+        window = x1 * step, y1 * step, x2 * step, y2 * step
+        pixels = resize(decoded(sample.picture, False, step)[y1:y2, x1:x2], scale * step)
         size, (height, width) = pixels.shape[1::-1], self.settings.crop or pixels.shape[:2]
         self.augment.set_random_seed(int(rng.integers(2**32)))  # it ignores global seeds
         if not self.view:
             return Crop(self.augment(image=pixels[:height, :width])["image"])
 
         if sample.class_map:
-            layers = [dataset.labels(decoded(sample.class_map, True)[y1:y2, x1:x2])]
+            layers = [dataset.labels(decoded(sample.class_map, True, step)[y1:y2, x1:x2])]
         else:
             layers = _number_objects(sample.instances, window)
         layers = [cv2.resize(x, size, interpolation=cv2.INTER_NEAREST_EXACT) for x in layers]
@@ -67,6 +76,12 @@ class Cropper:
         if sample.class_map:
             return Crop(out["image"], out["mask"][..., 0])
         return _collect_objects(out["image"], np.moveaxis(out["mask"], -1, 0), sample.instances)
+
+    def _step(self, size: tuple[int, int]) -> int:
+        """A large picture that is only seen small stays in memory small."""
+        if not self.view or math.prod(size) < LARGE or min(size) < 256:
+            return 1
+        return max(1, min(int(1 / (self.view.factor(size) * self.settings.zoom[1])), 16))
 
     def _scale(self, size: tuple[int, int], rng: np.random.Generator) -> float:
         if self.settings.zoom_levels:
@@ -78,15 +93,14 @@ class Cropper:
         return max(zoom, *np.divide(self.settings.crop or 0, size))
 
     def _window(
-        self, size: tuple[int, int], scale: float, focus: Instance | None, rng: np.random.Generator
+        self, size: tuple[int, int], scale: float, focus: Point | None, rng: np.random.Generator
     ) -> Window:
         if not self.settings.crop:
             return 0, 0, size[1], size[0]
         picture = np.array(size[::-1])
         sides = np.minimum(np.ceil(np.divide(self.settings.crop[::-1], scale)), picture)
         if focus:
-            centre = np.reshape(focus.mask.bounds, (2, 2)).mean(0)
-            corner = centre - sides * rng.uniform(0.2, 0.8, 2)
+            corner = focus - sides * rng.uniform(0.2, 0.8, 2)
         else:  # overshooting and clipping shows the borders about as often as the middle
             corner = rng.uniform(-sides / 4, picture - sides * 3 / 4)
         corner = corner.round().clip(0, picture - sides)

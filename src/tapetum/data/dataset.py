@@ -1,17 +1,25 @@
 """What every reader yields. No code after the readers knows a file format."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from tapetum.core.classes import IGNORE, Category
+from tapetum.core.classes import IGNORE, Category, merged, name_key
 from tapetum.core.errors import UserError, some
+from tapetum.data.limits import MOST_CLASSES
+from tapetum.data.looks import Look
 from tapetum.data.mask import Mask
 from tapetum.data.pictures import Picture
 from tapetum.data.settings import DatasetKind
 
-MOST_CLASSES = IGNORE - 1
+
+class Problem(str):
+    """A note that its dataset's owner may want to act on."""
+
+
+def left_out(what: str, names: Sequence[str]) -> Problem:
+    return Problem(f"Left out {len(names):,} {what}: {some(names)}.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +42,7 @@ class Sample:
     instances: tuple[Instance, ...] = ()
     class_map: Picture | None = None  # the id of each pixel's class
     reference: Picture | None = None  # the same view in good light
+    look: Look | None = field(default=None, compare=False)  # only while it is the user's file
 
 
 @dataclass(frozen=True)
@@ -44,6 +53,8 @@ class Dataset:
     val: tuple[Sample, ...] = ()
     darkened: bool = False  # its darkness is simulated
     notes: tuple[str, ...] = ()  # what reading left out or decided; stored, so no absolute paths
+    spare: tuple[Sample, ...] = ()  # read, but neither trained on nor scored
+    faults: tuple[str, ...] = ()  # for which training refuses it
 
     @property
     def samples(self) -> tuple[Sample, ...]:
@@ -64,6 +75,9 @@ class Dataset:
         line = ", ".join(f"{what}: {count:,}" for what, count in counts.items() if count)
         return "\n  ".join([f"{name} ({line})", *self.notes])
 
+    def noting(self, *notes: str) -> "Dataset":
+        return replace(self, notes=(*self.notes, *notes))
+
     def labels(self, values: np.ndarray) -> np.ndarray:
         """Turn a class map's (H, W) ids into uint8 labels. Ids of no class become IGNORE."""
         table = np.full(int(values.max()) + 1, IGNORE, np.uint8)
@@ -73,15 +87,29 @@ class Dataset:
         return table[values]
 
     def map(self, change: Callable[[Sample], Sample]) -> "Dataset":
-        return replace(self, train=tuple(map(change, self.train)), val=tuple(map(change, self.val)))
+        train, val, spare = (tuple(map(change, x)) for x in (self.train, self.val, self.spare))
+        return replace(self, train=train, val=val, spare=spare)
+
+    def relabelled(self, labels: Mapping[int, int]) -> "Dataset":
+        """Give objects these new labels, and drop those that get none."""
+
+        def relabel(sample: Sample) -> Sample:
+            moved = (
+                replace(x, label=labels[x.label]) for x in sample.instances if x.label in labels
+            )
+            return replace(sample, instances=tuple(moved))
+
+        return self.map(relabel)
 
     def with_classes(self, classes: Sequence[Category]) -> "Dataset":
         """Relabel to follow these classes: by name or, if one side has only numbers, by id."""
+        if tuple(classes) == self.classes:
+            return self
         unnamed = any(all(c.name == str(c.id) for c in each) for each in (classes, self.classes))
         by_id = unnamed and not {c.name for c in classes} & {c.name for c in self.classes}
 
         def key(category: Category) -> object:
-            return category.id if by_id else category.name
+            return category.id if by_id else name_key(category.name)
 
         wanted = {key(category): label for label, category in enumerate(classes)}
         unknown = [category.name for category in self.classes if key(category) not in wanted]
@@ -90,26 +118,16 @@ class Dataset:
                 f"The dataset's classes ({some(unknown)}) match none of the model's "
                 f"({some([c.name for c in classes])}). Classes are matched by name."
             )
-        labels = [wanted.get(key(category), -1) for category in self.classes]
-
-        def relabel(sample: Sample) -> Sample:
-            moved = (replace(each, label=labels[each.label]) for each in sample.instances)
-            return replace(sample, instances=tuple(each for each in moved if each.label >= 0))
-
+        labels = {n: wanted[key(c)] for n, c in enumerate(self.classes) if key(c) in wanted}
         ids = {key(category): category.id for category in self.classes}
         note = [f"Left out, as the model lacks these classes: {some(unknown)}."] if unknown else []
-        return replace(
-            self.map(relabel),
-            classes=tuple(Category(ids.get(key(c), -1), c.name) for c in classes),
-            notes=(*self.notes, *note),
-        )
+        matched = tuple(Category(ids.get(key(c), -1), c.name) for c in classes)
+        return replace(self.relabelled(labels), classes=matched).noting(*note)
 
 
-def shared_classes(datasets: Mapping[str, Dataset]) -> tuple[Category, ...]:
-    (first, dataset), *others = datasets.items()
-    for name, other in others:
-        if [c.name for c in other.classes] != [c.name for c in dataset.classes]:
-            raise UserError(
-                f"The datasets {first} and {name} must list the same classes, in order."
-            )
-    return dataset.classes
+def all_classes(datasets: Iterable[Dataset]) -> tuple[Category, ...]:
+    """The classes of datasets that are trained on together, matched by name."""
+    classes = merged(category for dataset in datasets for category in dataset.classes)
+    if len(classes) > MOST_CLASSES:
+        raise UserError(f"There are over {MOST_CLASSES} classes. Merge some, or check the labels.")
+    return classes

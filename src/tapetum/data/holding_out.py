@@ -1,68 +1,136 @@
-"""Make a validation split for a dataset that came without one."""
+"""Make a validation split that shares no ground with training, for a dataset that has none."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import compress
 
 import numpy as np
+from scipy.sparse import coo_array, csr_array
+from scipy.sparse.csgraph import connected_components
 
 from tapetum.core.errors import UserError
-from tapetum.data.dataset import Dataset
+from tapetum.data import kinship
+from tapetum.data.dataset import Dataset, Problem, Sample, left_out
+from tapetum.data.tiles import Tile
 
-RUNS = 25
-LEAST_GROUPS = 5
+TRAIN, VAL, NEITHER, OPEN = range(4)
+RUNS = 25  # groups are held out in runs of consecutive names, as neighbours may be akin unseen
+SEEDS = 20  # of which the one that leaves most classes on both sides counts
+MOST_SHARE = 0.5  # whole groups are held out if one is no larger than this share
 
-Sides = Mapping[str, bool]
-"""For each picture's name, whether it is held out."""
+Sides = Mapping[str, int]
 
 
 def hold_out(dataset: Dataset, share: float, earlier: Sides | None = None) -> Dataset:
-    """Hold out a seeded share, in runs of consecutive names, so neighbours mostly stay together.
-
-    Names that agree up to their first number, as the tiles of a scene or the frames of a drive
-    do, stay on one side if there are enough such groups to choose from. A picture that had a side
-    `earlier` keeps it.
-    """
-    if not share or (dataset.train and dataset.val):
+    """Hold out a seeded share. A picture that had a side `earlier` keeps it."""
+    if not (share and dataset.classes) or (dataset.train and dataset.val):
         return dataset
     if len(dataset.samples) < 2:
         raise UserError("One picture cannot serve both training and validation. Add more.")
-    samples = sorted(dataset.samples, key=lambda sample: _natural(sample.name))
-    sides = _sides([sample.name for sample in samples], share, earlier or {})
-    train, val = (tuple(s for s in samples if sides[s.name] == side) for side in (False, True))
+    samples = sorted(dataset.samples, key=lambda sample: kinship.natural(sample.name))
+    known = np.array([(earlier or {}).get(sample.name, OPEN) for sample in samples])
+    sides, leaks = _sides(samples, share, known) if OPEN in known else (known, False)
+    train, val, between = (
+        tuple(compress(samples, sides == side)) for side in (TRAIN, VAL, NEITHER)
+    )
     if not (train and val):
         raise UserError(
             "All the pictures of one side of the split are gone. Add more or, to split anew, "
             "delete the dataset's file in reports/<profile>/splits."
         )
-    note = f"No validation split was given, so {len(val)} of {len(samples)} pictures are held out."
-    return replace(dataset, train=train, val=val, notes=(*dataset.notes, note))
+    notes = [f"No validation split was given, so {len(val):,} of {len(samples):,} are held out."]
+    if between:
+        notes.append(left_out("pictures that overlap the held-out ones", [s.name for s in between]))
+    if leaks:
+        notes.append(
+            Problem("Nearly all pictures overlap, so scores will flatter. Add other places.")
+        )
+    return replace(dataset, train=train, val=val, spare=dataset.spare + between).noting(*notes)
 
 
-def _sides(names: Sequence[str], share: float, earlier: Sides) -> Sides:
-    groups = [list(group) for _, group in groupby(names, lambda name: _natural(name)[:2])]
-    if len(groups) < LEAST_GROUPS:
-        groups = [[name] for name in names]
-    sides: dict[str, bool] = {}
-    fresh, held = [], 0
-    for group in groups:
-        if known := [earlier[name] for name in group if name in earlier]:
-            sides |= {name: earlier.get(name, known[-1]) for name in group}
-            held += known[-1]
-        else:
-            fresh.append(group)
-    if not fresh:
-        return sides
-    runs = np.array_split(np.arange(len(fresh)), min(len(fresh), RUNS))
-    count = round((share * len(groups) - held) / len(fresh) * len(runs))
-    count = min(max(count, not held), len(runs) - (held == len(groups) - len(fresh)))
-    chosen = {
-        i for run in np.random.default_rng(0).permutation(len(runs))[:count] for i in runs[run]
-    }
-    return sides | {name: i in chosen for i, group in enumerate(fresh) for name in group}
+def sides_of(dataset: Dataset) -> dict[str, int]:
+    parts = {NEITHER: dataset.spare, TRAIN: dataset.train, VAL: dataset.val}
+    return {sample.name: side for side, samples in parts.items() for sample in samples}
 
 
-def _natural(name: str) -> list[str | int]:
-    """Text and numbers in turn, so that frame 9 comes before frame 10."""
-    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]
+def _sides(samples: Sequence[Sample], share: float, known: np.ndarray) -> tuple[np.ndarray, bool]:
+    """Keep whole folders apart if there are enough, else scenes, else just what overlaps."""
+    count = len(samples)
+    overlaps = [kinship.by_place(samples), kinship.by_time(samples), kinship.by_likeness(samples)]
+    folders, names = kinship.by_folder(samples), kinship.by_name(samples)
+    is_one_scene = all(isinstance(sample.picture, Tile) for sample in samples)
+    for links in () if is_one_scene else ([folders, names], [names], []):
+        groups = connected_components(_graph(count, *overlaps, *links), directed=False)[1]
+        sizes = np.bincount(groups)
+        if (sizes <= MOST_SHARE * count).any() and sizes.max() <= count * (1 - share / 2):
+            return _by_groups(samples, groups, _graph(count, *overlaps), share, known), False
+    graph = _graph(count, *overlaps)
+    if (known != OPEN).any():
+        return _joining(known, graph), False
+    return _across(samples, graph, share)
+
+
+def _by_groups(
+    samples: Sequence[Sample], groups: np.ndarray, graph: csr_array, share: float, known: np.ndarray
+) -> np.ndarray:
+    """New pictures join their group's side. Enough new groups are held out to keep the share."""
+    sizes = np.bincount(groups)
+    has = [np.bincount(groups, known == side, len(sizes)) > 0 for side in (TRAIN, VAL, NEITHER)]
+    fresh = np.flatnonzero(~np.any(has, 0))
+    sides = np.where((known == OPEN) & (has[VAL] & ~has[TRAIN])[groups], VAL, known)
+    sides = np.where(np.isin(groups, fresh), TRAIN, _joining(sides, graph))
+    runs = np.array_split(fresh, min(len(fresh), RUNS) or 1)
+
+    def drawn(seed: int) -> np.ndarray:
+        chosen: list[int] = []
+        held = (sides == VAL).sum()
+        order = np.random.default_rng(seed).permutation(len(runs))
+        for run in (runs[number] for number in order):
+            size, wanted = sizes[run].sum(), share * len(samples)
+            if abs(held + size - wanted) < abs(held - wanted):
+                held, chosen = held + size, [*chosen, *run]
+        if not held:
+            chosen = list(min((runs[number] for number in order), key=lambda r: sizes[r].sum()))
+        return np.where(np.isin(groups, chosen), VAL, sides)
+
+    return max(map(drawn, range(SEEDS)), key=lambda each: _classes_shown(samples, each))
+
+
+def _joining(known: np.ndarray, graph: csr_array) -> np.ndarray:
+    """New pictures train, unless they overlap one that is held out."""
+    return np.where(known == OPEN, np.where(graph @ (known == VAL) > 0, NEITHER, TRAIN), known)
+
+
+def _across(samples: Sequence[Sample], graph: csr_array, share: float) -> tuple[np.ndarray, bool]:
+    """All hangs together, so hold out one end of the ground, or of the names, and leave a gap."""
+    order, points = np.arange(len(samples)), kinship.positions(samples)
+    if np.isfinite(points).all() and np.ptp(points, 0).any():
+        points = points - points.mean(0)
+        order = np.argsort(
+            (points @ np.linalg.eigh(points.T @ points)[1][:, -1]).round(1), stable=True
+        )
+    weights = np.array([1 if s.instances or s.class_map else 1e-3 for s in samples])
+
+    def cut(order: np.ndarray) -> np.ndarray:
+        count = np.searchsorted(weights[order].cumsum(), share * weights.sum() - 1e-6) + 1
+        sides = np.full(len(samples), OPEN)
+        sides[order[: min(count, len(samples) - 1)]] = VAL
+        return _joining(sides, graph)
+
+    sides = max(cut(order[::-1]), cut(order), key=lambda each: _classes_shown(samples, each))
+    if (sides == TRAIN).sum() < (sides == VAL).sum() and NEITHER in sides:
+        return np.where(sides == NEITHER, TRAIN, sides), True
+    return sides, False
+
+
+def _classes_shown(samples: Sequence[Sample], sides: np.ndarray) -> tuple[int, ...]:
+    return tuple(
+        len({x.label for sample in compress(samples, sides == side) for x in sample.instances})
+        for side in (TRAIN, VAL)
+    )
+
+
+def _graph(count: int, *links: kinship.Links) -> csr_array:
+    pairs = np.concatenate(links)
+    both_ways = np.concatenate([pairs, pairs[:, ::-1]]).T
+    return coo_array((np.ones(both_ways.shape[1]), tuple(both_ways)), (count, count)).tocsr()

@@ -1,6 +1,8 @@
 """An object's mask, kept as COCO's run-length encoding and unpacked only within its own box."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -52,9 +54,30 @@ class Mask:
     def area(self) -> int:
         return int(coco.area(self.rle))
 
-    def patch(self) -> np.ndarray:
-        """The (y2 - y1, x2 - x1) bool mask within `bounds`."""
+    @classmethod
+    def union(cls, masks: Sequence["Mask"]) -> "Mask":
+        bounds = np.array([mask.bounds for mask in masks if mask.area] or [(0, 0, 1, 1)])
+        (x1, y1), (x2, y2) = bounds[:, :2].min(0).tolist(), bounds[:, 2:].max(0).tolist()
+        patch = reduce(np.logical_or, (mask.patch((x1, y1, x2, y2)) for mask in masks))
+        return cls.from_patch(patch, x1, y1, masks[0].size)
+
+    def less(self, others: Sequence["Mask"]) -> "Mask":
+        if not (others and self.area):
+            return self
+        covered = reduce(np.logical_or, (other.patch(self.bounds) for other in others))
+        return self.from_patch(self.patch() & ~covered, *self.bounds[:2], self.size)
+
+    def patch(self, window: tuple[int, int, int, int] | None = None) -> np.ndarray:
+        """The (y2 - y1, x2 - x1) bool mask within `bounds`, or within any other window."""
         x1, y1, x2, y2 = self.bounds
+        if window and window != self.bounds:
+            left, top, right, bottom = window
+            patch = np.zeros((bottom - top, right - left), bool)
+            (xa, xb), (ya, yb) = np.clip((x1, x2), left, right), np.clip((y1, y2), top, bottom)
+            if xa < xb and ya < yb:
+                part = self.patch()[ya - y1 : yb - y1, xa - x1 : xb - x1]
+                patch[ya - top : yb - top, xa - left : xb - left] = part
+            return patch
         edges = _runs(self.counts).cumsum()
         starts, ends = edges[: len(edges) // 2 * 2].reshape(-1, 2).T
         starts, ends = starts[ends > starts], ends[ends > starts]

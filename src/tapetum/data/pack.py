@@ -25,12 +25,12 @@ class _Shards:
         self.folder, self.number, self.offset = folder, 0, 0
         self.digest = hashlib.sha256()
 
-    def add(self, picture: Picture | None) -> tuple[str, int, int] | None:
+    def add(self, picture: Picture | None, as_values: bool = False) -> tuple[str, int, int] | None:
         if picture is None:
             return None
         if self.offset >= SHARD_BYTES:
             self.number, self.offset = self.number + 1, 0
-        name, data = f"{self.number:04}.shard", picture.encoded()
+        name, data = f"{self.number:04}.shard", picture.encoded(as_values)
         with (self.folder / name).open("ab") as file:
             self.offset += file.write(data)
         self.digest.update(data)
@@ -46,7 +46,7 @@ def write_pack(dataset: Dataset, folder: Path) -> None:
                 "name": sample.name,
                 "size": sample.size,
                 "picture": shards.add(sample.picture),
-                "class_map": shards.add(sample.class_map),
+                "class_map": shards.add(sample.class_map, as_values=True),
                 "reference": shards.add(sample.reference),
                 "instances": [
                     (
@@ -90,8 +90,8 @@ def read_pack(folder: Path) -> Dataset:
             Instance(label, Mask(size, counts, tuple(bounds)), tuple(box), crowd, 1, *area)
             for label, counts, bounds, box, crowd, *area in record["instances"]  # format 1 has none
         )
-        extras = (record[key] and stored(record[key]) for key in ("class_map", "reference"))
-        return Sample(record["name"], stored(record["picture"]), size, instances, *extras)
+        labels, twin = (record[key] and stored(record[key]) for key in ("class_map", "reference"))
+        return Sample(record["name"], stored(record["picture"]), size, instances, labels, twin)
 
     try:
         index = read_json(folder / INDEX)

@@ -1,54 +1,75 @@
-"""Read any dataset of a known kind."""
+"""Read any dataset, from its folder, its label file or its archive."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from tapetum.core.errors import UserError, some
-from tapetum.data.dataset import MOST_CLASSES, Dataset
-from tapetum.data.folders import dataset_root, files_under
-from tapetum.data.holding_out import hold_out
+from tapetum.core.errors import UserError
+from tapetum.core.files import temporary_folder
+from tapetum.core.memory import without_collection
+from tapetum.data.archives import is_archive, unpack
+from tapetum.data.dataset import Dataset
+from tapetum.data.folders import DATASET_SUFFIXES, dataset_root, files_under
+from tapetum.data.leaks import without_copies
+from tapetum.data.limits import MOST_CLASSES
 from tapetum.data.pack import is_pack, read_pack
-from tapetum.data.readers.coco import read_coco
-from tapetum.data.readers.masks import MASK_FOLDERS, read_masks
-from tapetum.data.readers.photos import read_pairs, read_photos
-from tapetum.data.settings import DatasetKind, ReadingSettings
+from tapetum.data.readers import formats
+from tapetum.data.readers.entries import Reading
+from tapetum.data.settings import DatasetKind
+
+MOST_FAULTS_SHOWN = 10
 
 
-def read_dataset(path: Path, kind: DatasetKind, ignore: int | None = None) -> Dataset:
-    """Read a dataset as it lies. Every picture is decoded once, and none is changed."""
-    if is_pack(path):
-        dataset = read_pack(path)
-        if kind not in {dataset.kind, "photos"}:
-            raise UserError(f"{path} is a dataset of {dataset.kind}, but this needs {kind}.")
-        return dataset
-    match kind:
-        case "instances":
-            dataset = read_coco(path)
-        case "masks":
-            dataset = read_masks(path, ignore)
-        case "photos":
-            dataset = read_photos(path)
-        case "pairs":
-            dataset = read_pairs(path)
-    if len(dataset.classes) > MOST_CLASSES:
-        raise UserError(f"{path} has over {MOST_CLASSES} classes. Merge some, or check the labels.")
-    trained = {sample.picture for sample in dataset.train}
-    if leaked := [sample.name for sample in dataset.val if sample.picture in trained]:
-        raise UserError(f"{path} lists {some(leaked)} for both training and validation. Pick one.")
+def read_dataset(
+    path: Path,
+    kind: DatasetKind | None = None,
+    ignore: int | None = None,
+    bands: tuple[int, ...] | None = None,
+    work: Path | None = None,
+) -> Dataset:
+    """Read a dataset as it lies, and refuse one that has faults."""
+    return sound(survey(path, kind, ignore, bands, work))
+
+
+def sound(dataset: Dataset) -> Dataset:
+    if faults := list(dataset.faults):
+        if more := len(faults[MOST_FAULTS_SHOWN:]):
+            faults[MOST_FAULTS_SHOWN:] = [f"`tapetum check` lists {more:,} more."]
+        raise UserError("\n".join(faults))
     return dataset
 
 
-def read_for_training(path: Path, settings: ReadingSettings) -> Dataset:
-    """Read a dataset, and see that a labelled one has a validation split."""
-    dataset = read_dataset(path, settings.kind, settings.ignore)
-    return hold_out(dataset, settings.hold_out if dataset.classes else 0)
+@without_collection()
+def survey(
+    path: Path,
+    kind: DatasetKind | None = None,
+    ignore: int | None = None,
+    bands: tuple[int, ...] | None = None,
+    work: Path | None = None,
+) -> Dataset:
+    """Read all that can be read. Without a `kind`, the files say which it is.
 
-
-def kind_of_labels(path: Path) -> DatasetKind:
-    """What a dataset's layout says it holds."""
+    What must be unpacked goes into `work`, or else into a folder that lasts as long as the process.
+    """
     if is_pack(path):
-        return read_pack(path).kind
-    root = dataset_root(path)
-    if (root / "low").is_dir() and (root / "high").is_dir():
-        return "pairs"
-    folders = {part.lower() for f in files_under(root) for part in f.relative_to(root).parent.parts}
-    return "masks" if path.is_dir() and folders & MASK_FOLDERS else "instances"
+        dataset = read_pack(path)
+        if kind not in {dataset.kind, "photos", None}:
+            raise UserError(f"{path} is a dataset of {dataset.kind}, but this needs {kind}.")
+        return dataset
+    work, place = work or temporary_folder(), path
+    if is_archive(path) and path.exists():
+        unpack(path, place := work / "unpacked")
+
+    def as_given(message: object) -> str:
+        return str(message).replace(str(place), str(path))
+
+    root = dataset_root(place)
+    reading = Reading(place, root, files_under(root, DATASET_SUFFIXES), work, bands)
+    try:
+        dataset = formats.read(reading, kind or formats.kind_of(reading), ignore)
+    except UserError as error:
+        raise UserError(as_given(error)) from error
+    if len(dataset.classes) > MOST_CLASSES:
+        raise UserError(f"{path} has over {MOST_CLASSES} classes. Merge some, or check the labels.")
+    if not (dataset.train or dataset.faults):
+        raise UserError(f"{path} has no pictures to train on. Check its splits.")
+    return without_copies(replace(dataset, faults=tuple(map(as_given, dataset.faults))))

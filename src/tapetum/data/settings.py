@@ -11,10 +11,25 @@ MOST_STOPS = 16
 
 
 @dataclass(frozen=True)
+class Keep(Settings):
+    """The most pictures or tiles of each split that are used."""
+
+    train: int | None = positive(None)
+    val: int | None = positive(None)
+
+
+@dataclass(frozen=True)
 class ReadingSettings(Settings):
     kind: DatasetKind
     ignore: int | None = None  # the void value in masks
     hold_out: float = bounded(0.2, ge=0, lt=1)  # of labelled pictures that come in one split
+    bands: tuple[int, ...] | None = None  # of rasters, from 1: red, green and blue, or just grey
+    tile: int = bounded(4096, ge=64)  # pictures with a side over twice this are cut to this
+    keep: Keep = Keep()
+
+    def __post_init__(self) -> None:
+        if self.bands is not None and (len(self.bands) not in {1, 3} or min(self.bands) < 1):
+            raise ValueError("`bands` must be one or three numbers, counted from 1")
 
 
 @dataclass(frozen=True)
@@ -29,7 +44,7 @@ class AugmentationSettings(Settings):
     crop: tuple[int, int] | None = None  # height and width; null keeps whole pictures
     zoom: tuple[float, float] = (1, 1)  # log-uniform, on top of the network's `fit` and `scale`
     zoom_levels: int | None = bounded(None, ge=2)  # if set, one of this many evenly spaced zooms
-    focus: float = share(0.0)  # of crops that show an object of a uniformly drawn class
+    focus: float = share(0.0)  # of crops that show a uniformly drawn class
     symmetry: Literal["none", "mirror", "square"] = "mirror"  # `square` suits overhead views
     jitter: float = share(0.0)  # of brightness, contrast and saturation
     camera: float = share(0.0)  # of bright pictures that the camera model darkens

@@ -1,156 +1,168 @@
-"""Predict on, or darken, files and folders."""
+"""Predict on, or darken, files and folders. One bad file stops no other, and a run can go on."""
 
+import hashlib
 import os
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import asdict, dataclass, field
+from importlib.metadata import version
+from itertools import groupby, islice
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-from PIL import Image
-from PIL.PngImagePlugin import PngInfo
+import torch
 
 from tapetum.core.errors import UserError
-from tapetum.core.files import replacing, write_json
+from tapetum.core.files import value_digest, write_json
 from tapetum.core.progress import progress
 from tapetum.data.darkening import darken_pixels
-from tapetum.data.folders import PREDICTIONS, files_under
+from tapetum.data.dataset import Instance
+from tapetum.data.folders import LINK, PICTURE_SUFFIXES, PREDICTIONS
+from tapetum.data.mask import Mask
 from tapetum.data.pictures import Stored
-from tapetum.data.writing import Listing, coco_document
-from tapetum.inference.drawing import PALETTE, overlay
-from tapetum.inference.predictor import Predictor
-from tapetum.inference.results import Instances, Relit, Segmentation
+from tapetum.data.scenes import Scene
+from tapetum.data.writing import coco_document
+from tapetum.inference.journal import Journal
+from tapetum.inference.outputs import Findings, Options, Outputs, wants_tiff
+from tapetum.inference.planning import Job, plan
+from tapetum.inference.predictor import BATCH_PIXELS, Predictor
+from tapetum.inference.results import Relit
+from tapetum.inference.spreadsheet import write_csv
 
-OVERLAY = ".overlay.jpg"
-MARK = "Made by Tapetum"  # near the start of every output
-
-
-@dataclass(frozen=True)
-class Job:
-    source: Path
-    name: str  # relative to the folder given, as results list it
-    stem: Path  # of its outputs
-
-    def output(self, ending: str) -> Path:
-        return self.stem.with_name(self.stem.name + ending)
+VIDEO_SUFFIXES = frozenset(
+    {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".webm", ".wmv"}
+)
+OBJECTS = "objects.csv"
+AHEAD = 2  # files that are decoded while the model runs
+AT_ONCE = 16  # small pictures
 
 
 @dataclass
 class Outcome:
-    done: int = 0
+    findings: dict[Job, Findings] = field(default_factory=dict)  # of each input that is done
+    earlier: int = 0  # of those, how many an earlier run did
     failures: list[str] = field(default_factory=list)
+    notes: Counter[str] = field(default_factory=Counter)
+
+
+class _Run:
+    def __init__(self, jobs: list[Job], out: Path, settings: Any) -> None:
+        self.journal, self.outcome, self.settings = Journal(out), Outcome(), value_digest(settings)
+        self.keys = {job: self._key(job) for job in jobs}
+        for job, key in self.keys.items():
+            if (findings := self.journal.recall(key)) is not None:
+                self.outcome.findings[job] = findings
+        self.outcome.earlier = len(self.outcome.findings)
+        self.pending = [job for job in jobs if job not in self.outcome.findings]
+
+    def opened(self, bands: tuple[int, ...] | None) -> Iterator[tuple[Job, Scene | None]]:
+        """Each input that opens. A video has no scene."""
+
+        def open_scene(job: Job) -> Scene | None:
+            is_video = job.source.suffix.lower() in VIDEO_SUFFIXES
+            return None if is_video else Stored(job.source, bands=bands).open()
+
+        with ThreadPoolExecutor(1) as pool:
+            futures = (pool.submit(open_scene, job) for job in self.pending)
+            ahead: deque[Future[Scene | None]] = deque(islice(futures, AHEAD - 1))
+            for job in progress(self.pending, "files"):
+                ahead.extend(islice(futures, 1))
+                try:
+                    scene = ahead.popleft().result()
+                except UserError as error:
+                    self.outcome.failures.append(str(error))
+                else:
+                    self.outcome.notes.update(scene.notes if scene else ())
+                    yield job, scene
+
+    def attempt(self, job: Job, work: Callable[..., Findings], *arguments: Any) -> None:
+        try:
+            self.outcome.findings[job] = work(job, *arguments)
+        except UserError as error:
+            self.outcome.failures.append(str(error))
+        else:
+            self.journal.finish(self.keys[job], self.outcome.findings[job])
+
+    def _key(self, job: Job) -> str:
+        stat = job.source.stat() if job.source.exists() else None
+        state = stat and (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+        return value_digest([self.settings, str(job.source), job.name, job.stem.name, state])
 
 
 def predict_files(
-    predictor: Predictor, inputs: Sequence[Path], out: Path, min_score: float, *, overlays: bool
+    predictor: Predictor, inputs: Sequence[Path], out: Path, options: Options
 ) -> Outcome:
-    outcome = Outcome()
-    listings: list[Listing] = []
-    jobs, overlays = plan(inputs, out), overlays and bool(predictor.classes)
-    files = [out / PREDICTIONS] if predictor.kind == "htc" else [job.output(".png") for job in jobs]
-    _spare_others(files + [job.output(OVERLAY) for job in jobs if overlays])
-    for job, pixels in _readable(jobs, outcome):
-        result = predictor.predict(pixels, min_score)
-        match result:
-            case Instances(instances):
-                listings.append((job.name, pixels.shape[:2], instances))
-            case Segmentation():
-                _save(_palette_picture(result), job.output(".png"))
-            case Relit(relit):
-                _save(Image.fromarray(relit), job.output(".png"))
-        if overlays:
-            _save(overlay(pixels, result), job.output(OVERLAY))
-    if listings:
-        document = coco_document(listings, predictor.classes, scored=True)
-        write_json(out / PREDICTIONS, document | {"info": {"description": MARK}}, indent=None)
-    return outcome
+    jobs = plan(inputs, out, PICTURE_SUFFIXES | VIDEO_SUFFIXES)
+    run = _Run(jobs, out, [_identity(predictor), asdict(options)])
+    outputs, has_objects = Outputs(predictor, options, run.journal), predictor.kind == "htc"
+    for name in (PREDICTIONS, OBJECTS) * has_objects:
+        run.journal.check_free(out / name)
+
+    def is_small(opened: tuple[Job, Scene | None]) -> bool:
+        scene = opened[1]
+        most = BATCH_PIXELS[predictor.hardware.device] / 2
+        return scene is not None and type(scene) is Scene and scene.size[0] * scene.size[1] <= most
+
+    try:
+        for small, opened in groupby(run.opened(options.bands), is_small):
+            while some := list(islice(opened, AT_ONCE if small else 1)):
+                job, scene = some[0]
+                if small:
+                    scenes: Any = [scene for _, scene in some]
+                    results = predictor.predict(scenes, options.min_score, options.scale)
+                    for (job, _), result in zip(some, results, strict=True):
+                        run.attempt(job, outputs.of_result, result)
+                elif scene:
+                    run.attempt(job, outputs.of_scene, scene)
+                else:
+                    run.attempt(job, outputs.of_video)
+    finally:  # an interrupted run lists what it finished
+        if done := [(job, each) for job in jobs if (each := run.outcome.findings.get(job))]:
+            _write_objects(predictor, done, run.journal)
+    return run.outcome
 
 
-def darken_files(inputs: Sequence[Path], out: Path, stops: float) -> Outcome:
-    outcome, jobs = Outcome(), plan(inputs, out)
-    _spare_others([job.output(".png") for job in jobs])
-    for job, pixels in _readable(jobs, outcome):
-        _save(Image.fromarray(darken_pixels(pixels, stops, job.name)), job.output(".png"))
-    return outcome
+def darken_files(
+    inputs: Sequence[Path], out: Path, stops: float, bands: tuple[int, ...] | None = None
+) -> Outcome:
+    run = _Run(plan(inputs, out, PICTURE_SUFFIXES), out, [version("tapetum"), stops, bands])
+
+    def darken(job: Job, scene: Scene | None) -> Findings:
+        if not scene:
+            raise UserError(f"{job.source} is a video. Only pictures can be darkened.")
+        with run.journal.writing(job.output(".tif" if wants_tiff(scene) else ".png")) as draft:
+            Relit(scene, darken_pixels(scene.read(), stops, job.name)).save(draft)
+        return {}
+
+    for job, scene in run.opened(bands):
+        run.attempt(job, darken, scene)
+    return run.outcome
 
 
-def plan(inputs: Sequence[Path], out: Path) -> list[Job]:
-    """Mirror folders below `out`. No two inputs share an output, and no output lands among them."""
-    if out.exists() and not out.is_dir():
-        raise UserError(f"--out {out} is a file. Give a folder.")
-    names: dict[Path, Path] = {}
-    for given in inputs:
-        for source, name in _pictures(given, out.resolve(), alone=len(inputs) == 1):
-            names.setdefault(source.parent.resolve() / source.name, name)
-    twins = Counter(str(name).lower() for name in names.values())
-    if max(twins.values()) > 1:  # equal names from different folders, so keep all the folders
-        common = os.path.commonpath(names)
-        names = {source: source.relative_to(common) for source in names}
+def _write_objects(
+    predictor: Predictor, done: list[tuple[Job, Findings]], journal: Journal
+) -> None:
+    def instances(rows: Iterable[Any]) -> list[Instance]:
+        return [Instance(label, Mask(*mask), *others) for label, mask, *others in rows]
 
-    twins = Counter(str(name.with_suffix("")).lower() for name in names.values())
-    jobs: dict[str, Job] = {}
-    for source, name in names.items():
-        stem = name if twins[str(name.with_suffix("")).lower()] > 1 else name.with_suffix("")
-        job = Job(source, name.as_posix(), out / stem)
-        if (twin := jobs.setdefault(str(stem).lower(), job)) != job:
-            raise UserError(f"{source} and {twin.source} would share an output. Rename one.")
-    folders = {source.parent for source in names}
-    if clash := folders & {job.stem.parent.resolve() for job in jobs.values()}:
-        raise UserError(
-            f"Outputs would land among the inputs in {clash.pop()}. Give another --out."
-        )
-    return list(jobs.values())
+    listings = [(job.name, each["size"], instances(each["instances"])) for job, each in done]
+    document = coco_document(listings, predictor.classes, scored=True)
+    home = journal.folder.resolve()
+    for image, (job, findings) in zip(document["images"], done, strict=True):
+        is_near = job.source.drive == home.drive
+        image[LINK] = Path(os.path.relpath(job.source, home) if is_near else job.source).as_posix()
+        image |= {"black_and_white": findings["levels"]} if findings["levels"] else {}
+    with journal.writing(journal.folder / PREDICTIONS) as draft:
+        write_json(draft, document, indent=None)
+    with journal.writing(journal.folder / OBJECTS) as draft:
+        write_csv(draft, (row for _, findings in done for row in findings["rows"]))
 
 
-def _pictures(given: Path, out: Path, *, alone: bool) -> list[tuple[Path, Path]]:
-    """Each picture and its name. Earlier outputs inside a folder are not its pictures."""
-    if not given.exists():
-        raise UserError(f"{given} does not exist. Check the path.")
-    if not given.is_dir():
-        return [(given, Path(given.name))]
-    files = files_under(given)
-    if given.resolve() in out.parents:
-        files = [file for file in files if out not in file.resolve().parents]
-    if not files:
-        raise UserError(f"{given} holds no pictures. Give JPEG, PNG, TIFF, BMP or WebP files.")
-    prefix = "" if alone else given.resolve().name
-    return [(file, prefix / file.relative_to(given)) for file in files]
-
-
-def _spare_others(outputs: list[Path]) -> None:
-    """Only our own earlier results may be replaced, never a user's masks or photos."""
-    for path in filter(Path.exists, outputs):
-        with path.open("rb") as file:
-            if MARK.encode() not in file.read(2048):
-                raise UserError(f"{path} exists, and Tapetum did not write it. Give another --out.")
-
-
-def _readable(jobs: list[Job], outcome: Outcome) -> Iterator[tuple[Job, np.ndarray]]:
-    """One corrupt file does not stop the others."""
-    for job in progress(jobs, "pictures"):
-        try:
-            pixels = Stored(job.source).pixels()
-        except UserError as error:
-            outcome.failures.append(str(error))
-        else:
-            yield job, pixels
-            outcome.done += 1
-
-
-def _palette_picture(result: Segmentation) -> Image.Image:
-    """Pixels hold the values of the user's masks. Those past 255 need 16 bits, and no palette."""
-    ids = np.array([category.id for category in result.classes])
-    if ids.max() > 255:
-        return Image.fromarray(ids.astype(np.uint16)[result.labels])
-    palette = np.zeros_like(PALETTE)
-    palette[ids] = PALETTE[: len(ids)]
-    image = Image.fromarray(ids.astype(np.uint8)[result.labels])
-    image.putpalette(palette.tobytes())
-    return image
-
-
-def _save(image: Image.Image, path: Path) -> None:
-    text = PngInfo()
-    text.add_text("Comment", MARK)
-    with replacing(path) as draft:
-        image.save(draft, pnginfo=text, compress_level=1, comment=MARK, quality=90)
+def _identity(predictor: Predictor) -> list[Any]:
+    """All that decides what a predictor says."""
+    weights = hashlib.sha256()
+    for tensor in predictor.model.state_dict().values():
+        weights.update(tensor.cpu().flatten().view(torch.uint8).numpy())
+    model = [asdict(predictor.model.settings), predictor.classes, weights.hexdigest()]
+    return [version("tapetum"), str(predictor.hardware.dtype), *model]

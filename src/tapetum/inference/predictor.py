@@ -1,30 +1,46 @@
-"""Run any of the four models on a picture."""
+"""Run any of the four models on pictures of any size."""
 
 import os
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain, groupby, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
-import cv2
 import numpy as np
 import torch
-from PIL import Image, ImageOps
+from PIL import Image
 from torch import Tensor
 from torch.nn import functional as F
 
 from tapetum.core.batch import Batch
+from tapetum.core.classes import IGNORE
 from tapetum.core.detections import Detections
 from tapetum.core.errors import UserError
 from tapetum.core.hardware import Hardware
+from tapetum.core.progress import progress
 from tapetum.core.tensors import to_pixels, to_tensor
+from tapetum.core.viewing import ViewSettings
 from tapetum.data.dataset import Instance
-from tapetum.data.mask import Mask
-from tapetum.data.pictures import Stored, resize
+from tapetum.data.exif import capture_of
+from tapetum.data.pictures import Stored, upright_pixels
+from tapetum.data.scenes import Scene, Size
+from tapetum.inference.merging import merge
+from tapetum.inference.pasting import placed
 from tapetum.inference.results import Instances, Relit, Result, Segmentation
+from tapetum.inference.tiling import Band, Grid, blend
 from tapetum.models.kinds import kind_of
 from tapetum.models.model import Model
 from tapetum.training.replay import Replay
 
-Input = str | os.PathLike[str] | Image.Image | np.ndarray
+Input = str | os.PathLike[str] | Image.Image | np.ndarray | Scene
+Views = Iterable[np.ndarray | None]
+
+BATCH_PIXELS = {"cpu": 2**19, "cuda": 2**23}
+SCALES = 0.05, 8
+FRAMES_IN_A_MAP = {"htc": 2, "nightformer": 12}  # along its shorter side, at least
+MOST_IN_A_TILE = 4096  # objects
+FAINT_PIECE = 0.5  # of `min_score`: the part of an object in one tile may score this low
 
 
 class Predictor:
@@ -32,86 +48,158 @@ class Predictor:
         self.hardware = Hardware.detect()
         self.model: Any = model.eval().place(self.hardware.device)
         self.kind, self.classes = kind_of(model), model.classes
+        self.view: ViewSettings = model.settings if self.classes else ViewSettings()
         self.dense = Replay(self._dense) if self.hardware.device == "cuda" else self._dense
 
-    def predict(self, image: Input, min_score: float = 0.5) -> Result:
-        """Take a path, a PIL image or (H, W, 3) uint8 RGB pixels. `min_score` is for objects."""
-        pixels = _pixels(image)
+    @overload
+    def predict(self, image: Input, min_score: float = ..., scale: float = ...) -> Result: ...
+
+    @overload
+    def predict(
+        self, image: list[Any], min_score: float = ..., scale: float = ...
+    ) -> list[Result]: ...
+
+    def predict(self, image: Any, min_score: float = 0.5, scale: float = 1) -> Any:
+        """Take a path, a PIL image or (H, W, 3) uint8 RGB pixels, or a list of them.
+
+        `min_score` is for objects. `scale` enlarges pictures whose things look smaller than in
+        training: 2 suits twice the altitude.
+        """
+        is_many = isinstance(image, list | tuple) or getattr(image, "ndim", 0) == 4
+        grids = [self.grid(as_scene(each), scale) for each in (image if is_many else [image])]
+        views = chain.from_iterable(grid.views() for grid in grids)
+        results: list[Result]
         if self.kind == "htc":
-            return Instances(self.find(pixels, min_score), self.classes)
-        if self.kind == "nightformer":
-            return Segmentation(self.segment(pixels), self.classes)
-        return Relit(self.relight(pixels))
+            floor = min_score * (FAINT_PIECE if any(len(grid) > 1 for grid in grids) else 1)
+            found = self._batched(partial(self._detect, floor, None), views)
+            objects = [self._objects(grid, found, min_score) for grid in grids]
+            results = [
+                Instances(g.scene, x, self.classes) for g, x in zip(grids, objects, strict=True)
+            ]
+        else:
+            outputs = self._batched(self._scores, views)
+            results = [self._result(grid, outputs) for grid in grids]
+        return results if is_many else results[0]
+
+    def find(self, pixels: np.ndarray, most: int) -> list[Instance]:
+        """The `most` likeliest objects, however unlikely, as AP wants them."""
+        grid = self.grid(Scene(pixels))
+        each = most if len(grid) == 1 else min(most, 2 * self.model.settings.detections)
+        return self._objects(grid, self._batched(partial(self._detect, 0, each), grid.views()), 0)[
+            :most
+        ]
+
+    def dense_output(self, pixels: np.ndarray) -> np.ndarray:
+        """NightFormer's (H, W) labels, or an enhancer's or darkener's (H, W, 3) pixels."""
+        return np.concatenate([rows for _, rows in self.bands(Scene(pixels))])
+
+    def bands(self, scene: Scene, scale: float = 1) -> Iterator[Band]:
+        """The same a few rows at a time, so that a scene need not fit in memory."""
+        grid = self.grid(scene, scale)
+        return self._blended(grid, self._batched(self._scores, grid.views()))
+
+    def grid(self, scene: Scene, scale: float = 1) -> Grid:
+        if not self.classes:
+            return Grid(scene, 1, self.view.tile)
+        # `fit` is for frames like those of training, and would shrink a map to nothing.
+        frames = FRAMES_IN_A_MAP[self.kind]
+        is_map = self.view.fit and (scene.ground or min(scene.size) > frames * self.view.fit[0])
+        factor = self.view.scale if is_map else self.view.factor(scene.size)
+        return Grid(scene, factor * check_scale(scale), self.view.tile)
+
+    def _batched(self, run: Callable[[Tensor], Iterable[Any]], views: Views) -> Iterator[Any]:
+        """Views of one shape that follow each other run together. An empty one gives None."""
+        for shape, alike in groupby(views, lambda view: getattr(view, "shape", None)):
+            count = shape and max(1, BATCH_PIXELS[self.hardware.device] // (shape[0] * shape[1]))
+            while some := list(islice(alike, count or 1)):
+                if shape:
+                    yield from run(torch.stack([to_tensor(x, self.hardware.device) for x in some]))
+                else:
+                    yield None
 
     @torch.inference_mode()
-    def find(
-        self, pixels: np.ndarray, min_score: float = 0, most: int | None = None
+    def _detect(self, floor: float, most: int | None, images: Tensor) -> list[Detections]:
+        """With no `most`, the cap doubles while sure objects nearly fill it, so none is lost."""
+        cap = most or self.model.settings.detections
+        while True:
+            with self.hardware.autocast():
+                found: list[Detections] = self.model.predict(images, cap, floor)
+            sure = max(int((each.scores >= 0.5).sum()) for each in found)
+            if most or 3 * sure < 2 * cap or cap >= MOST_IN_A_TILE:
+                return found
+            cap *= 2
+
+    def _objects(
+        self, grid: Grid, found: Iterator[Detections | None], least: float
     ) -> list[Instance]:
-        images = self._images(pixels, self.model.settings.factor(pixels.shape[:2]))
-        with self.hardware.autocast():
-            found: Detections = self.model.predict(images, most)[0]
-        size = pixels.shape[:2]
-        boxes = found.boxes.cpu().numpy() * np.tile(np.divide(size, images.shape[2:])[::-1], 2)
-        rows = zip(
-            found.labels.tolist(),
-            found.masks.cpu().numpy(),
-            boxes,
-            found.scores.tolist(),
-            strict=True,
+        seen = grid.rows[0][1], grid.columns[0][1]
+        windows = (
+            progress(grid.windows(), "tiles", leave=False) if len(grid) > 1 else grid.windows()
         )
-        instances = (
-            Instance(label, paste(chances, box, size), tuple(box.round(2).tolist()), score=score)
-            for label, chances, box, score in rows
-            if score >= min_score
-        )
-        return [instance for instance in instances if instance.mask.area]
+        tiles = [
+            list(placed(each, seen, window, grid.scene)) if (each := next(found)) else []
+            for window in windows
+        ]
+        objects = merge(grid, tiles) if len(grid) > 1 else tiles[0]
+        return [each for each in objects if each.score >= least]
 
     @torch.inference_mode()
-    def segment(self, pixels: np.ndarray) -> np.ndarray:
-        size = pixels.shape[:2]
-        scores = self.dense(self._batch(pixels, self.model.settings.factor(size)))
-        best = scores.new_full(size, -torch.inf)
-        labels = torch.zeros_like(best, dtype=torch.uint8)
-        for label, score in enumerate(scores.split(1, 1)):  # in turn, as a photo may be large
-            score = F.interpolate(score.contiguous(), size, mode="bilinear")[0, 0]
-            labels.masked_fill_(score > best, label)
-            best = best.maximum(score)
-        return labels.cpu().numpy()
-
-    @torch.inference_mode()
-    def relight(self, pixels: np.ndarray) -> np.ndarray:
-        return to_pixels(self.dense(self._batch(pixels, 1))[0])
+    def _scores(self, images: Tensor) -> Tensor:
+        return self.dense(Batch(images, torch.tensor([images.shape[2:]] * len(images))))
 
     def _dense(self, batch: Batch) -> Tensor:
         """The output of any model but HTC, whose shapes depend on what it finds."""
         with self.hardware.autocast():
             return self.model.predict(batch.images)
 
-    def _batch(self, pixels: np.ndarray, scale: float) -> Batch:
-        images = self._images(pixels, scale)
-        return Batch(images, torch.tensor([images.shape[2:]]))
+    @torch.inference_mode()
+    def _blended(self, grid: Grid, outputs: Iterator[Tensor | None]) -> Iterator[Band]:
+        shape = len(self.classes) or 3, grid.rows[0][1], grid.columns[0][1]
+        own: Iterable[Tensor | None] = islice(outputs, len(grid))
+        own = progress(own, "tiles", total=len(grid), leave=False) if len(grid) > 1 else own
+        tiles = (torch.zeros(shape, device=self.hardware.device) if x is None else x for x in own)
+        if self.classes:
+            yield from blend(grid, tiles, _likeliest, IGNORE)
+        else:
+            yield from blend(grid, tiles, lambda pixels, _: to_pixels(pixels), 0)
 
-    def _images(self, pixels: np.ndarray, scale: float) -> Tensor:
-        return to_tensor(resize(pixels, scale), self.hardware.device)[None]
+    def _result(self, grid: Grid, outputs: Iterator[Tensor | None]) -> Result:
+        whole = np.concatenate([rows for _, rows in self._blended(grid, outputs)])
+        return (
+            Segmentation(grid.scene, whole, self.classes)
+            if self.classes
+            else Relit(grid.scene, whole)
+        )
 
 
-def paste(chances: np.ndarray, box: np.ndarray, size: tuple[int, int]) -> Mask:
-    """Stretch (M, M) probabilities over a box, bilinearly, and keep the pixels from one half."""
-    corner = np.floor(box[:2]).clip(0, np.subtract(size[::-1], 1)).astype(int)
-    sides = (np.ceil(box[2:]).clip(corner + 1, size[::-1]) - corner).astype(int)
-    step = len(chances) / (box[2:] - box[:2])
-    start = (corner + 0.5 - box[:2]) * step - 0.5
-    matrix = np.column_stack([np.diag(step), start])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    patch = cv2.warpAffine(chances, matrix, sides.tolist(), flags=flags) >= 0.5
-    return Mask.from_patch(patch, corner[0], corner[1], size)
+def _likeliest(scores: Tensor, size: Size) -> np.ndarray:
+    """The (H, W) labels of (C, h, w) scores, each enlarged in turn, as H and W may be large."""
+    best = scores.new_full(size, -torch.inf)
+    labels = torch.zeros_like(best, dtype=torch.uint8)
+    for label, score in enumerate(scores):
+        if score.shape != size:
+            score = F.interpolate(score[None, None].contiguous(), size, mode="bilinear")[0, 0]
+        labels = labels.maximum((score > best).view(torch.uint8) * label)
+        torch.maximum(best, score, out=best)
+    return labels.cpu().numpy()
 
 
-def _pixels(image: Input) -> np.ndarray:
+def check_scale(scale: float) -> float:
+    if not SCALES[0] <= scale <= SCALES[1]:
+        raise UserError(f"The scale is {scale:g}. Give one from {SCALES[0]} to {SCALES[1]}.")
+    return scale
+
+
+def as_scene(image: Input) -> Scene:
+    if isinstance(image, Scene):
+        return image
     if isinstance(image, str | os.PathLike):
-        return Stored(Path(image)).pixels()
+        return Stored(Path(image)).open()
     if isinstance(image, Image.Image) and image.mode[0] not in "IF":
-        return np.asarray(ImageOps.exif_transpose(image).convert("RGB"))
-    if isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.shape[2:] == (3,):
-        return np.ascontiguousarray(image)
+        return Scene(upright_pixels(image.copy()), capture_of(image))
+    if isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.size:
+        if image.shape[2:] in {(3,), (4,)}:
+            return Scene(np.ascontiguousarray(image[..., :3]))
+        if image.ndim == 2:
+            return Scene(np.dstack([image] * 3))
     raise UserError("Give a path, an 8-bit PIL image, or an (H, W, 3) uint8 array of RGB pixels.")

@@ -6,8 +6,11 @@ from pathlib import Path
 
 from tapetum.core.errors import UserError
 from tapetum.data.dataset import Dataset
-from tapetum.data.reading import kind_of_labels, read_dataset
-from tapetum.data.settings import LABELS
+from tapetum.data.pack import is_pack
+from tapetum.data.readers.photos import has_pairs
+from tapetum.data.reading import read_dataset
+from tapetum.data.settings import LABELS, DatasetKind, ReadingSettings
+from tapetum.data.tiles import tiled
 from tapetum.evaluation.darkness import score_by_darkness
 from tapetum.evaluation.fidelity import FidelityScorer
 from tapetum.evaluation.instances import InstanceScorer
@@ -19,12 +22,16 @@ from tapetum.inference.predictor import Predictor
 ENHANCER_STOPS = 4  # about as dark as LOL's photos
 
 
-def read_for_scoring(predictor: Predictor, path: Path, ignore: int | None) -> Dataset:
+def read_for_scoring(
+    predictor: Predictor, path: Path, ignore: int | None, bands: tuple[int, ...] | None = None
+) -> Dataset:
     if predictor.kind == "cyclegan":
         raise UserError("A darkener has no score. See the audit of the dataset that it darkened.")
-    if predictor.kind == "enhancer":
-        return read_dataset(path, "pairs" if kind_of_labels(path) == "pairs" else "photos")
-    return read_dataset(path, LABELS[predictor.kind], ignore)
+    unlabelled: DatasetKind | None = (
+        None if is_pack(path) else "pairs" if has_pairs(path) else "photos"
+    )
+    dataset = read_dataset(path, LABELS.get(predictor.kind, unlabelled), ignore, bands)
+    return tiled(dataset, ReadingSettings.tile)
 
 
 def evaluate(
@@ -39,12 +46,12 @@ def evaluate(
         if dataset.kind != "pairs":  # each picture is the reference for its own darkened copy
             dark = [level for level in stops if level] or [ENHANCER_STOPS]
             stops = sorted(dark, key=lambda level: level != ENHANCER_STOPS)
-        scores = score_by_darkness(predictor.relight, FidelityScorer, dataset, stops)
+        scores = score_by_darkness(predictor.dense_output, FidelityScorer, dataset, stops)
     else:
         dataset = dataset.with_classes(predictor.classes)
         if predictor.kind == "nightformer":
             by_pixel = partial(SemanticScorer, dataset)
-            scores = score_by_darkness(predictor.segment, by_pixel, dataset, stops)
+            scores = score_by_darkness(predictor.dense_output, by_pixel, dataset, stops)
         else:
             scores = _score_objects(predictor, dataset, stops, protocols)
         scores |= {"notes": list(dataset.notes)} if dataset.notes else {}

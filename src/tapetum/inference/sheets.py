@@ -4,9 +4,9 @@ import numpy as np
 from PIL import Image
 
 from tapetum.data.darkening import darken_pixels
-from tapetum.data.dataset import Dataset, Sample
+from tapetum.data.dataset import Dataset
 from tapetum.evaluation.audit import Audit, Suspect
-from tapetum.inference.drawing import brighten, overlay, sheet
+from tapetum.inference.drawing import brighten, sheet, spread
 from tapetum.inference.predictor import Predictor
 
 ROWS = 4
@@ -17,14 +17,14 @@ def prediction_sheet(predictor: Predictor, dataset: Dataset) -> Image.Image:
     """Scored pictures in good light and in the dark, and what the model makes of the dark ones."""
     enhancer = getattr(predictor.model, "enhancer", None)
     rows = []
-    for sample in spread(dataset.scored):
+    for sample in spread(dataset.scored, ROWS):
         pixels = sample.picture.pixels()
         if sample.reference:
             day, dark = sample.reference.pixels(), pixels
         else:
             day, dark = pixels, darken_pixels(pixels, STOPS, sample.name)
-        enhanced = [Predictor(enhancer).relight(dark)] if enhancer else []
-        rows.append([day, dark, *enhanced, np.asarray(overlay(dark, predictor.predict(dark)))])
+        enhanced = [Predictor(enhancer).dense_output(dark)] if enhancer else []
+        rows.append([day, dark, *enhanced, np.asarray(predictor.predict(dark).draw())])
     titles = ["original", "dark" if dataset.kind == "pairs" else f"{STOPS} stops darker"]
     titles += ["what the joint enhancer passes on"] * bool(enhancer)
     return sheet([*titles, "segmented" if predictor.classes else "enhanced"], rows)
@@ -34,15 +34,13 @@ def darkening_sheet(clear: Dataset, dark: Dataset, audit: Audit) -> Image.Image:
     """Whole pictures, then close-ups of the audit's worst cases: faded in red, invented in cyan."""
     rows = [
         _compare(before.picture.pixels(), after.picture.pixels())
-        for before, after in zip(spread(clear.samples), spread(dark.samples), strict=True)
+        for before, after in zip(
+            spread(clear.samples, ROWS), spread(dark.samples, ROWS), strict=True
+        )
     ]
     rows += [_close_up(suspect, (255, 0, 0)) for suspect in audit.faded[:2]]
     rows += [_close_up(suspect, (0, 255, 255)) for suspect in audit.invented[:2]]
     return sheet(["original", "darkened", "darkened, lifted for display"], rows)
-
-
-def spread(samples: tuple[Sample, ...]) -> tuple[Sample, ...]:
-    return samples[:: max(1, len(samples) // ROWS)][:ROWS]
 
 
 def _compare(clear: np.ndarray, dark: np.ndarray) -> list[np.ndarray]:

@@ -33,6 +33,10 @@ class Model(nn.Module):
         """The live lists that training fills: a checkpoint holds them, a model file does not."""
         return {}
 
+    def class_layers(self) -> dict[str, int]:
+        """The layers with an output for each class, and the row of the first class in each."""
+        return {}
+
     def place(self, device: str) -> Self:
         """Move to a device, in the memory layout that convolutions run fastest in."""
         return self.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -40,6 +40,11 @@
   type: tapetum.pipelines.datasets.model.ModelFile
   filepath: data/{profile}/models/{model}.safetensors
 
+"{profile}.{model}.start":
+  type: tapetum.pipelines.datasets.start.CopiedModel
+  filepath: data/{profile}/starts/{model}.safetensors
+  metadata: {persist: true}
+
 "{profile}.{model}.record":
   type: tapetum.pipelines.datasets.files.JSONFile
   filepath: data/{profile}/records/{model}.json

@@ -21,6 +21,7 @@ def stages(name: str, profile: Profile) -> list[Stage]:
     graph = _Graph(name, profile)
     return [
         *(stage for dataset in profile.datasets for stage in graph.reading(dataset)),
+        *graph.adopting(),
         *graph.checking(),
         *(stage for dataset in profile.datasets for stage in graph.darkening(dataset)),
         *(stage for model in profile.models for stage in graph.training(model)),
@@ -58,6 +59,11 @@ class _Graph:
             outputs=[self.at(name, "pack"), self.at(name, "split")],
         )
 
+    def adopting(self) -> Iterator[Stage]:
+        for name in sorted({model.start for model in self.profile.models.values() if model.start}):
+            settings = {"profile": self.name, "name": name}
+            yield self.stage("adopt", name, settings, outputs=[self.at(name, "start")])
+
     def checking(self) -> Iterator[Stage]:
         models: dict[str, dict[str, Any]] = {}
         for name, model in self.profile.models.items():
@@ -81,6 +87,7 @@ class _Graph:
         yield self.stage(
             "darken",
             name,
+            {"keep": asdict(dataset.keep)},
             inputs={"clear": clear, "darkener": self.at(dataset.darkener, "model")},
             outputs=[dark],
             kinds=["cyclegan"],
@@ -101,6 +108,8 @@ class _Graph:
                 inputs["night"] = self.at(model.night, "pack")
             if model.enhancer:
                 inputs["enhancer"] = self.at(model.enhancer, "model")
+            if model.start:
+                inputs["start"] = self.at(model.start, "start")
             outputs = [self.at(run, part) for part in ("model", "curve", "record")]
             yield self.stage("train", run, asdict(recipe), inputs, outputs, kinds)
             if model.score_on:

@@ -32,8 +32,8 @@ def look(profile: str, patterns: Sequence[str] = (), *, fetch: Fetch) -> tuple[P
     fetches = [
         stage.name
         for stage in wanted
-        if stage.node == "fetch"
-        if fetch == "all" or (fetch == "own" and not stage.settings["public"])
+        if stage.node in {"fetch", "adopt"}
+        if fetch == "all" or (fetch == "own" and not stage.settings.get("public"))
     ]
     dvc("repro", *targets(profile, ["resolve", *fetches]), capture=True)
     plan = Plan.read(profile)

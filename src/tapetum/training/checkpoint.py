@@ -3,6 +3,7 @@
 import time
 from dataclasses import asdict
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
@@ -28,7 +29,10 @@ class Checkpoint:
     def restore(self) -> History:
         if not self.path.exists():
             return History()
-        saved = torch.load(self.path, map_location="cpu", weights_only=True)
+        try:
+            saved = torch.load(self.path, map_location="cpu", weights_only=True)
+        except (UnpicklingError, RuntimeError, EOFError) as error:
+            raise UserError(f"{self.path} is not a checkpoint of ours. Delete it.") from error
         for part, state in zip(self.parts, saved["parts"], strict=True):
             if state:  # a gradient scaler has none in runs that needed no scaling
                 part.load_state_dict(state)

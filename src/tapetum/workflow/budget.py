@@ -2,18 +2,25 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from operator import mul
 from statistics import fmean
+from typing import Any
 
+from tapetum.core.files import temporary_folder
 from tapetum.data.crops import CACHE_BYTES
 from tapetum.data.darkening import darken_pixels
 from tapetum.data.dataset import Dataset
+from tapetum.data.parallel import THREADS
 from tapetum.data.pictures import Rendered
-from tapetum.data.settings import LABELS
+from tapetum.data.preparing import kept, shaped
+from tapetum.data.settings import LABELS, Keep
+from tapetum.data.tiles import Tile, written
 from tapetum.inference.predictor import Predictor
 from tapetum.training.loop import Trainer
 from tapetum.workflow.assembly import assemble
 from tapetum.workflow.profile import Profile
+from tapetum.workflow.validation import validate
 
 SHARES = {"cyclegan": 0.2, "enhancer": 0.08, "htc": 1, "nightformer": 0.7}
 STAGE_SECONDS = 4  # to start a stage
@@ -21,39 +28,53 @@ TIMING_SECONDS = {"cyclegan": 1.5, "enhancer": 1.5, "htc": 6, "nightformer": 6}
 HTC_SLOWING = 1.15  # once it has learned, more of its boxes are positive and reach the mask heads
 
 
-@dataclass(frozen=True)
 class Budget:
-    steps: dict[str, int]
-    training_seconds: float
-    total_seconds: float
+    """What a step and a picture of each model cost here."""
 
+    def __init__(self, parameters: Mapping[str, Any], sources: Mapping[str, Dataset]) -> None:
+        self.profile, self.sources = validate(Profile, parameters), sources
+        datasets = {name: _at_hand(each) for name, each in self._datasets(self.profile).items()}
+        self.step_seconds: dict[str, float] = {}
+        self.picture_seconds: dict[tuple[str, str], float] = {}
+        for name, model in self.profile.models.items():
+            recipe = self.profile.recipe(name)
+            chosen = {each: datasets[each] for each in recipe.train_on}
+            trainer = assemble(recipe, chosen, datasets[model.night] if model.night else None)
+            seconds = _time_step(trainer, list(chosen.values()), TIMING_SECONDS[model.kind])
+            self.step_seconds[name] = seconds * (HTC_SLOWING if model.kind == "htc" else 1)
+            darkened = [
+                each for each, entry in self.profile.datasets.items() if entry.darkener == name
+            ]
+            for each in (*model.score_on, *darkened):
+                self.picture_seconds[name, each] = _time_picture(
+                    Predictor(trainer.model), datasets[each]
+                )
+        self.starting = 2 * STAGE_SECONDS * len(self.profile.models)
 
-def plan_budget(profile: Profile, sources: Mapping[str, Dataset], minutes: float) -> Budget:
-    datasets = {
-        name: replace(sources[entry.darken], darkened=True) if entry.darken else sources[name]
-        for name, entry in profile.datasets.items()
-    }
-    step_seconds = {}
-    other_seconds = STAGE_SECONDS * (2.0 * len(datasets) + len(profile.models))
-    for name, model in profile.models.items():
-        recipe = profile.recipe(name)
-        chosen = {each: datasets[each] for each in recipe.train_on}
-        trainer = assemble(recipe, chosen, datasets[model.night] if model.night else None)
-        step_seconds[name] = _time_step(trainer, list(chosen.values()), TIMING_SECONDS[model.kind])
-        step_seconds[name] *= HTC_SLOWING if model.kind == "htc" else 1
+    def steps(self, minutes: float) -> dict[str, int]:
+        left = max(60 * minutes - self.starting, 30 * minutes)
+        return share_out(self.profile, self.step_seconds, left)
 
-        counts = {each: len(datasets[each].scored) for each in model.score_on}
-        counts |= {each: counts[each] * len(profile.stops) for each in model.score_on[:1]}
-        for each, entry in profile.datasets.items():
-            if entry.darkener == name:
-                counts[each] = len(datasets[each].samples)
-        for each, count in counts.items():
-            other_seconds += count * _time_picture(Predictor(trainer.model), datasets[each])
+    def minutes(self, parameters: Mapping[str, Any]) -> tuple[float, float]:
+        """Of the training stages, and of the whole run."""
+        profile = validate(Profile, parameters)
+        datasets, costs = self._datasets(profile), self.step_seconds.items()
+        training = self.starting + sum(profile.recipe(n).training.steps * cost for n, cost in costs)
+        others = STAGE_SECONDS * (2.0 * len(datasets) + len(profile.models))
+        others += sum(_time_tiling(datasets[name]) for name in self.sources)
+        for (name, each), seconds in self.picture_seconds.items():
+            score_on, dataset = profile.models[name].score_on, datasets[each]
+            levels = len(profile.stops) if (each,) == score_on[:1] else 1
+            others += seconds * levels * len(dataset.scored if score_on else dataset.samples)
+        return training / 60, (training + others) / 60
 
-    starting = 2 * STAGE_SECONDS * len(profile.models)
-    steps = share_out(profile, step_seconds, max(60 * minutes - starting, 30 * minutes))
-    training = starting + sum(steps[name] * step_seconds[name] for name in steps)
-    return Budget(steps, training, training + other_seconds)
+    def _datasets(self, profile: Profile) -> dict[str, Dataset]:
+        own = {name: shaped(each, profile.datasets[name]) for name, each in self.sources.items()}
+        return own | {
+            name: replace(kept(own[entry.darken], entry.keep), darkened=True)
+            for name, entry in profile.datasets.items()
+            if entry.darken
+        }
 
 
 def share_out(profile: Profile, step_seconds: Mapping[str, float], left: float) -> dict[str, int]:
@@ -68,6 +89,24 @@ def share_out(profile: Profile, step_seconds: Mapping[str, float], left: float) 
         left = max(0, left - steps[name] * step_seconds[name])
         del shares[name]
     return steps
+
+
+def _at_hand(dataset: Dataset) -> Dataset:
+    """A few tiles stand in for all, since each is slow to read until it has been stored."""
+    if not any(isinstance(sample.picture, Tile) for sample in dataset.samples):
+        return dataset
+    return written(kept(dataset, Keep(12, 1)), temporary_folder())
+
+
+def _time_tiling(dataset: Dataset) -> float:
+    tiles = [sample.picture for sample in dataset.samples if isinstance(sample.picture, Tile)]
+    times = []
+    for tile in tiles[:1] * 2:  # the first time opens its whole picture
+        started = time.perf_counter()
+        tile.encoded()
+        times.append(time.perf_counter() - started)
+    counts = len({id(tile.whole) for tile in tiles}), len(tiles)
+    return sum(map(mul, times, counts)) / THREADS
 
 
 def _time_step(trainer: Trainer, datasets: list[Dataset], seconds: float) -> float:
@@ -92,7 +131,7 @@ def _time_picture(predictor: Predictor, dataset: Dataset) -> float:
     started = time.perf_counter()
     pixels = sample.picture.pixels()
     if predictor.kind == "cyclegan":
-        Rendered(lambda: predictor.relight(pixels)).encoded()
+        Rendered(lambda: predictor.dense_output(pixels)).encoded()
     else:
         predictor.predict(darken_pixels(pixels, 4, sample.name), min_score=0)
     return time.perf_counter() - started

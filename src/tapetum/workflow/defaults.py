@@ -1,95 +1,177 @@
 """The profile that a new workspace starts from, chosen from the user's data."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from tapetum.data.dataset import Dataset
+from tapetum.data.dataset import Dataset, Sample, all_classes
 from tapetum.data.settings import LABELS
+from tapetum.data.tiles import Tile, tiled
 from tapetum.workflow.profile import Profile
-from tapetum.workflow.validation import validate
+from tapetum.workflow.recipe import Recipe
+from tapetum.workflow.validation import merge, validate
 
 OBJECT_SIDES = {"tiny": 32, "small": 32, "base": 128}  # the most that a typical object is shown at
-PICTURE_SIDES = {"tiny": 320, "small": 640, "base": 1024}  # the longest that NightFormer is shown
+PICTURE_SIDES = {"tiny": 320, "small": 400, "base": 1024}  # the longest that NightFormer is shown
+LEAST_SCALE = 0.2  # for NightFormer, below which thin things vanish
+SCENE = 8192  # pixels along a side, more than cameras take in one frame
+CROPS_IN_A_TILE = 3  # along each side
+
+# How many pixels are scored and darkened: this share of those that training sees, or the least.
+SCORED, DARKENED = (0.15, 50e6), (0.5, 300e6)
+
+Parameters = dict[str, Any]
 
 
 def default_parameters(
-    datasets: Mapping[str, Dataset], size: str, ignore: int | None
-) -> dict[str, Any]:
-    """`datasets` holds some of `instances`, `masks`, `night` and `night_val`."""
-    entries: dict[str, Any] = {name: {"kind": dataset.kind} for name, dataset in datasets.items()}
+    datasets: Mapping[str, Dataset],
+    size: str,
+    ignore: int | None,
+    bands: tuple[int, ...] | None = None,
+    starts: Mapping[str, Parameters] | None = None,
+) -> Parameters:
+    """`datasets` are named by `intake`. `starts` holds what fine-tuning changes in a model."""
+    entries: Parameters = {name: {"kind": dataset.kind} for name, dataset in datasets.items()}
     for entry in entries.values():
-        if entry["kind"] == "masks" and ignore is not None:
-            entry["ignore"] = ignore
+        entry |= {"ignore": ignore} if entry["kind"] == "masks" and ignore is not None else {}
+        entry |= {"bands": list(bands)} if bands else {}
     if "night_val" in entries:
         entries["night_val"]["hold_out"] = 0
+    if {"instances", "night"} <= set(entries):
+        entries["instances_dark"] = {
+            "kind": "instances",
+            "darken": "instances",
+            "darkener": "darkener",
+        }
 
-    for name in LABELS.values():
-        if name in datasets and "night" in datasets:
-            entries[f"{name}_dark"] = {"kind": name, "darken": name, "darkener": "darkener"}
-
-    models = _models(entries)
+    models = _models(entries, datasets)
+    for name, changes in (starts or {}).items():
+        models[name] = {key: x for key, x in models[name].items() if key != "enhancer"} | changes
     parameters = {"size": size, "datasets": entries, "models": models}
     profile = validate(Profile, parameters)
-    if "htc" in models:
-        models["htc"] |= _suit_objects(datasets["instances"], profile)
-    if "nightformer" in models:
-        models["nightformer"] |= _suit_scenes(datasets["masks"], profile)
+    for name, suit in {"htc": _suit_objects, "nightformer": _suit_scenes}.items():
+        if name in models:
+            own = [datasets[each] for each in models[name]["train_on"] if each in datasets]
+            models[name] = merge(models[name], suit(own, profile.recipe(name), size))
+
+    profile = validate(Profile, parameters)
+    for name, dataset in datasets.items():
+        recipe = _recipe_for(dataset, profile)
+        crop = max(recipe.augmentation.crop or ()) / recipe.network.scale if recipe else 0
+        tile = 512 * max(2, math.ceil(CROPS_IN_A_TILE * crop / 512))
+        if any(max(sample.size) > 2 * tile for sample in dataset.samples):
+            entries[name]["tile"] = tile
     return parameters
 
 
-def _models(entries: Mapping[str, Any]) -> dict[str, Any]:
+def in_proportion(parameters: Parameters, datasets: Mapping[str, Dataset]) -> Parameters:
+    """Score and darken no more of a large dataset than suits the length of training."""
+    profile, keeps = validate(Profile, parameters), {}
+    for name, entry in profile.datasets.items():
+        original = profile.original(name)
+        dataset = tiled(datasets[original], profile.datasets[original].tile)
+        recipe = _recipe_for(dataset, profile)
+        seen, cost = 0, 1.0
+        if recipe:
+            seen = (
+                recipe.training.steps
+                * recipe.training.batch
+                * math.prod(recipe.augmentation.crop or ())
+            )
+            cost = recipe.network.scale**2 + 0.1  # a tenth is the camera model's
+        if entry.darken:
+            keep = {
+                "train": _most(dataset.train, DARKENED, seen),
+                "val": _most(dataset.val, SCORED, seen),
+            }
+        elif dataset.kind == "photos":
+            keep = {"train": _most(dataset.train, DARKENED, 0) if entry.tile < 4096 else None}
+        else:
+            keep = {"val": _most(dataset.val, SCORED, seen, cost) if name != "night_val" else None}
+        if keep := {split: most for split, most in keep.items() if most}:
+            keeps[name] = {"keep": keep}
+    return merge(parameters, {"datasets": keeps})
+
+
+def _most(
+    samples: Sequence[Sample], rule: tuple[float, float], seen: int, cost: float = 1
+) -> int | None:
+    if not samples:
+        return None
+    each = cost * fmean(math.prod(sample.size) for sample in samples)
+    most = max(10, round(max(rule[0] * seen, rule[1]) / each))
+    return most if 1.25 * most < len(samples) else None
+
+
+def _recipe_for(dataset: Dataset, profile: Profile) -> Recipe | None:
+    return next((profile.recipe(kind) for kind in LABELS if LABELS[kind] == dataset.kind), None)
+
+
+def _models(entries: Parameters, datasets: Mapping[str, Dataset]) -> Parameters:
     def present(*names: str) -> list[str]:
         return [name for name in names if name in entries]
 
     def real_night(kind: str) -> list[str]:
         return [name for name in present("night_val") if entries[name]["kind"] == kind]
 
-    models: dict[str, Any] = {}
-    labelled = present(*LABELS.values())
-    if "night" in entries and labelled:
-        train_on = dict.fromkeys(labelled, 1)
-        models["darkener"] = {"kind": "cyclegan", "train_on": train_on, "night": "night"}
-    if "night" in entries and (labelled != ["masks"] or real_night("pairs")):
+    models: Parameters = {}
+    if "instances_dark" in entries:
+        models["darkener"] = {"kind": "cyclegan", "train_on": {"instances": 1}, "night": "night"}
+    if "night" in entries and (
+        "instances" in entries or "masks" not in entries or real_night("pairs")
+    ):
         models["enhancer"] = {  # inside HTC it will meet day pictures too
             "kind": "enhancer",
             "train_on": {"night": 2} | dict.fromkeys(present("instances", "instances_dark"), 1),
             "score_on": real_night("pairs") + present("instances"),
         }
-    for kind, name in LABELS.items():
-        if name in entries:
-            dark = present(f"{name}_dark")
+    for kind, labels in LABELS.items():
+        if names := [name for name in datasets if name.partition("_")[0] == labels]:
+            # By the root of their sizes, so that a small dataset is not drowned.
+            roots = {name: math.sqrt(len(datasets[name].train)) for name in names}
+            shares = {
+                name: round(5 * root / sum(roots.values()), 2) for name, root in roots.items()
+            }
+            dark = present(f"{labels}_dark")
             models[kind] = {
                 "kind": kind,
-                "train_on": {name: 5} | dict.fromkeys(dark, 1),
-                "score_on": [name, *dark, *real_night(name)],
-            }
+                "train_on": shares | dict.fromkeys(dark, 1),
+                "score_on": [*names, *dark, *real_night(labels)],
+            } | ({"night": "night"} if "night" in entries else {})
     if {"htc", "enhancer"} <= set(models):
         models["htc"]["enhancer"] = "enhancer"
     return models
 
 
-def _suit_objects(dataset: Dataset, profile: Profile) -> dict[str, Any]:
+def _suit_objects(datasets: Sequence[Dataset], recipe: Recipe, size: str) -> Parameters:
     """Shrink pictures whose objects are large, and let the cap exceed the fullest picture."""
-    recipe = profile.recipe("htc")
-    bounds = np.array([each.mask.bounds for sample in dataset.train for each in sample.instances])
+    samples = [sample for dataset in datasets for sample in dataset.train]
+    bounds = np.array([each.mask.bounds for sample in samples for each in sample.instances])
     sides = bounds[:, 2:] - bounds[:, :2]
     assert recipe.augmentation.crop
     typical, long = np.median(np.sqrt(sides.prod(1))), np.quantile(sides.max(1), 0.95)
-    scale = min(OBJECT_SIDES[profile.size] / typical, min(recipe.augmentation.crop) / long)
-    fullest = max(len(sample.instances) for sample in dataset.train)
+    scale = _rounded(min(OBJECT_SIDES[size] / typical, min(recipe.augmentation.crop) / long))
+    in_view = 2 * (recipe.network.tile / scale) ** 2  # the most that is predicted at once
+    fullest = max(len(s.instances) * min(1, in_view / math.prod(s.size)) for s in samples)
     detections = max(recipe.network.detections, round(1.25 * fullest))
     return {
-        "network": {"scale": _rounded(scale), "detections": detections},
+        "network": {"scale": scale, "detections": detections},
         "augmentation": {"symmetry": recipe.augmentation.symmetry},
     }
 
 
-def _suit_scenes(dataset: Dataset, profile: Profile) -> dict[str, Any]:
-    longest = np.median([max(sample.size) for sample in dataset.train])
-    prototypes = max(profile.recipe("nightformer").network.prototypes, len(dataset.classes))
-    scale = _rounded(PICTURE_SIDES[profile.size] / longest)
+def _suit_scenes(datasets: Sequence[Dataset], recipe: Recipe, size: str) -> Parameters:
+    """A photo is seen at about one size, and a map at its own resolution."""
+    samples = [sample for dataset in datasets for sample in dataset.train]
+    longest, first = np.median([max(sample.size) for sample in samples]), samples[0]
+    is_map = (
+        longest > SCENE or isinstance(first.picture, Tile) or (first.look and first.look.ground)
+    )
+    scale = 1.0 if is_map else _rounded(max(PICTURE_SIDES[size] / longest, LEAST_SCALE))
+    prototypes = max(recipe.network.prototypes, len(all_classes(datasets)))
     return {"network": {"scale": scale, "prototypes": prototypes}}
 
 

@@ -1,26 +1,39 @@
 """Read what a user gives to a new workspace, and see that the parts suit each other."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
 from tapetum.core.errors import UserError, some
-from tapetum.data.dataset import Dataset, Sample
-from tapetum.data.pictures import Stored
-from tapetum.data.reading import kind_of_labels, read_for_training
+from tapetum.data.dataset import Dataset, Sample, all_classes
+from tapetum.data.leaks import copies
+from tapetum.data.preparing import split
+from tapetum.data.reading import read_dataset
 from tapetum.data.settings import DatasetKind, ReadingSettings
 
 KINDS: dict[str, DatasetKind] = {"instances": "instances", "masks": "masks", "night": "photos"}
 DAYLIGHT = 80  # a mean 8-bit level
 
 
-def read_sources(sources: Mapping[str, Path], ignore: int | None) -> dict[str, Dataset]:
-    """`sources` holds some of `instances`, `masks`, `night` and `night_val`."""
-    datasets = {
-        name: read_for_training(path, ReadingSettings(KINDS[name], ignore))
-        for name, path in sources.items()
-        if name in KINDS
+def named(given: Mapping[str, Sequence[Path | None]]) -> dict[str, Path]:
+    """Name the paths of each option: `instances`, `instances_2` and so on."""
+    return {
+        f"{option}_{number}" if number > 1 else option: path
+        for option, paths in given.items()
+        for number, path in enumerate(filter(None, paths), 1)
     }
+
+
+def read_sources(
+    sources: Mapping[str, Path], ignore: int | None, bands: tuple[int, ...] | None = None
+) -> dict[str, Dataset]:
+    """Each of the `named` sources, with a validation split if it is to be trained on."""
+    datasets = {}
+    for name, path in sources.items():
+        if name != "night_val":
+            kind = KINDS[name.partition("_")[0]]
+            datasets[name] = split(read_dataset(path, kind, ignore, bands), ReadingSettings(kind))
     labelled = [dataset for dataset in datasets.values() if dataset.classes]
     if "night" in datasets and labelled:
         level = _level(datasets["night"])
@@ -30,31 +43,45 @@ def read_sources(sources: Mapping[str, Path], ignore: int | None) -> dict[str, D
                 "Give photos taken in the dark."
             )
 
-    scored = [sample for dataset in labelled for sample in dataset.val]
-    trained = {_place(sample) for dataset in datasets.values() for sample in dataset.train}
-    if path := sources.get("night_val"):
-        kind = kind_of_labels(path)
-        needed = "night" if kind == "pairs" else kind
-        if needed not in datasets:
-            raise UserError(f"--night-val {path} reads as {kind}, which only --{needed} can use.")
-        datasets["night_val"] = read_for_training(path, ReadingSettings(kind, ignore, hold_out=0))
-        if kind != "pairs":
-            datasets["night_val"].with_classes(datasets[kind].classes)  # fails if none match
-        scored += datasets["night_val"].scored
-    leaked = [_place(sample)[0] for sample in scored if _place(sample) in trained]
-    if leaked and datasets.keys() & {"night", "night_val"}:
-        raise UserError(
-            f"{some(leaked, 2)} would be both learned from and scored. "
-            "Give --night and --night-val pictures of their own."
-        )
+    scored = {name: dataset.val for name, dataset in datasets.items()}
+    learned = {name: dataset.train for name, dataset in datasets.items()}
+    if "night_val" in sources:
+        path = sources["night_val"]
+        datasets["night_val"] = _read_night_val(path, labelled, "night" in datasets, ignore, bands)
+        scored["night_val"] = datasets["night_val"].scored
+    for name, samples in learned.items():
+        others = [sample for other, each in scored.items() if other != name for sample in each]
+        if twins := [samples[place].name for place in copies(samples, others)]:
+            raise UserError(
+                f"{some(twins, 3)} in {sources[name]} would be both learned from and scored. "
+                "Give each option pictures of its own."
+            )
     return datasets
 
 
-def _place(sample: Sample) -> tuple[Path, int]:
-    assert isinstance(sample.picture, Stored)
-    return sample.picture.path.resolve(), sample.picture.offset
+def _read_night_val(
+    path: Path,
+    labelled: Sequence[Dataset],
+    has_night: bool,
+    ignore: int | None,
+    bands: tuple[int, ...] | None,
+) -> Dataset:
+    dataset = read_dataset(path, None, ignore, bands)
+    if dataset.kind == "photos":
+        raise UserError(f"--night-val {path} has no labels. Give unlabelled photos as --night.")
+    alike = [each for each in labelled if each.kind == dataset.kind]
+    if not (has_night if dataset.kind == "pairs" else alike):
+        needed = "night" if dataset.kind == "pairs" else dataset.kind
+        raise UserError(
+            f"--night-val {path} reads as {dataset.kind}, which only --{needed} can use."
+        )
+    if alike:
+        replace(dataset, train=(), val=()).with_classes(all_classes(alike))  # fails if none match
+    return dataset
 
 
 def _level(dataset: Dataset) -> float:
-    spread = dataset.train[:: 1 + len(dataset.train) // 16]
-    return fmean(sample.picture.pixels().mean() for sample in spread)
+    def level(sample: Sample) -> float:
+        return float((sample.look.thumbnail if sample.look else sample.picture.pixels()).mean())
+
+    return fmean(map(level, dataset.train[:: 1 + len(dataset.train) // 16]))

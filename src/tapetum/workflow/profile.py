@@ -1,6 +1,6 @@
 """A profile: the datasets and models that conf/<profile>/parameters.yml names."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -8,13 +8,12 @@ from typing import Annotated, Any, Literal
 import yaml
 from pydantic import Field
 
-from tapetum.core.settings import Settings, bounded, non_negative
+from tapetum.core.settings import Settings, non_negative
 from tapetum.data.public.catalogue import public_datasets
 from tapetum.data.settings import (
     LABELS,
     MOST_STOPS,
     AugmentationSettings,
-    DatasetKind,
     GeneratorSettings,
     ReadingSettings,
 )
@@ -32,18 +31,16 @@ Stops = Annotated[tuple[Annotated[float, Field(ge=0, le=MOST_STOPS)], ...], Fiel
 
 
 @dataclass(frozen=True)
-class DatasetEntry(Settings):
+class DatasetEntry(ReadingSettings):
     """The user's files, a public dataset, generated scenes, or a dark copy of any of them."""
 
-    kind: DatasetKind
     public: str | None = None  # a name in data/public/catalogue.yml
-    ignore: int | None = None
-    hold_out: float = bounded(ReadingSettings.hold_out, ge=0, lt=1)
     generate: GeneratorSettings | None = None
     darken: str | None = None  # another dataset
     darkener: str | None = None  # a model
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if bool(self.darken) != bool(self.darkener):
             raise ValueError("`darken` and `darkener` go together")
         if self.generate and (self.darken or self.kind == "pairs"):
@@ -53,15 +50,16 @@ class DatasetEntry(Settings):
 
     @property
     def reading(self) -> ReadingSettings:
-        return ReadingSettings(self.kind, self.ignore, self.hold_out)
+        return ReadingSettings(*(getattr(self, each.name) for each in fields(ReadingSettings)))
 
 
 @dataclass(frozen=True)
 class ModelEntry(Settings):
     kind: Kind
     train_on: dict[str, Annotated[float, Field(ge=0)]]  # datasets, and how often each is drawn from
-    night: str | None = None  # the photos whose look a darkener learns
+    night: str | None = None  # dark photos, whose look it learns
     enhancer: str | None = None  # the trained enhancer that HTC starts from
+    start: Name | None = None  # a model file to fine-tune, by its name in conf/local/sources.yml
     score_on: tuple[str, ...] = ()  # the first at each darkness level, and the others as they are
     protocols: tuple[ProtocolName, ...] = ()  # of AP; by default, the cap fits the fullest picture
     explain: bool = False  # draw a NightFormer's phase picture and prototypes
@@ -74,8 +72,8 @@ class ModelEntry(Settings):
     def __post_init__(self) -> None:
         if not any(self.train_on.values()):
             raise ValueError("`train_on` needs a dataset with a weight above 0")
-        if (self.kind == "cyclegan") != bool(self.night):
-            raise ValueError("`night` is needed by a cyclegan, and by nothing else")
+        if self.kind not in LABELS and (self.kind == "cyclegan") != bool(self.night):
+            raise ValueError("a cyclegan needs `night`, and an enhancer takes photos in `train_on`")
         if self.enhancer and self.kind != "htc":
             raise ValueError("only an htc takes an `enhancer`")
         if self.score_on and self.kind == "cyclegan":

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 import tapetum
 from tapetum.inference.results import Result
 
@@ -13,9 +11,7 @@ class Served:
         self.predictor = tapetum.load(path)
 
     def predict(self, pictures: Any, params: Any = None) -> Result | list[Result]:
-        """Take what `tapetum.load(…).predict` takes, or a list or an (N, H, W, 3) array of them."""
-        if isinstance(pictures, list) or (isinstance(pictures, np.ndarray) and pictures.ndim == 4):
-            return [self.predictor.predict(picture) for picture in pictures]
+        """Take what `tapetum.load(…).predict` takes."""
         return self.predictor.predict(pictures)
 
 

@@ -7,13 +7,17 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
 
 from tapetum.core.errors import UserError
 from tapetum.core.files import write_text
 from tapetum.workflow.local import SOURCES
+from tapetum.workflow.starting import START
+
+if TYPE_CHECKING:
+    from tapetum.models.model import Model
 
 PROFILE = "default"
 PARAMETERS_HEADER = f"""\
@@ -27,6 +31,7 @@ GITIGNORE = """\
 /data/
 /dvc_plots/
 /mlflow/
+/reports/**/*.html
 /reports/**/*.jpg
 /reports/**/*.png
 """
@@ -44,6 +49,14 @@ def plain_name(folder: Path) -> str:
     return re.sub("[^A-Za-z0-9_.]+", "-", folder.resolve().name).strip("-") or "workspace"
 
 
+def demo_parameters() -> dict[str, Any]:
+    """A wheel has its own copy of the checkout's."""
+    own, checkout = Path(__file__).with_name("demo.yml"), Path(__file__).parents[3]
+    return yaml.safe_load(
+        (own if own.exists() else checkout / "conf/demo/parameters.yml").read_bytes()
+    )
+
+
 def check_free(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder} exists and is not an empty folder. Choose another.")
@@ -52,12 +65,20 @@ def check_free(folder: Path) -> None:
 
 
 def write_workspace(
-    folder: Path, parameters: Mapping[str, Any], sources: Mapping[str, Path]
+    folder: Path,
+    parameters: Mapping[str, Any],
+    sources: Mapping[str, Path],
+    start: "Model | None" = None,
 ) -> None:
     name = f"{plain_name(folder)}-{secrets.token_hex(2)}"  # so that teams' models do not collide
     text = yaml.safe_dump({"workspace": name, **parameters}, sort_keys=False)
     write_text(folder / "conf" / PROFILE / "parameters.yml", PARAMETERS_HEADER + text)
     paths = {name: str(path.resolve()) for name, path in sources.items()}
+    if start:
+        from tapetum.models.file import save_model
+
+        paths[START] = f"data/{START}.safetensors"
+        save_model(start, folder / paths[START])
     write_text(folder / SOURCES, yaml.safe_dump(paths, allow_unicode=True))
     write_text(folder / ".gitignore", GITIGNORE)
     write_text(folder / "pyproject.toml", KEDRO_PROJECT)  # for `kedro run`

@@ -16,31 +16,17 @@ from tapetum.core.errors import UserError, some
 from tapetum.data.dataset import Dataset, Instance, Sample
 from tapetum.data.folders import split_of
 from tapetum.data.mask import Mask
+from tapetum.data.parallel import in_parallel
 from tapetum.data.pictures import Stored
 from tapetum.data.public.catalogue import Files, claim
-from tapetum.data.readers.inspection import in_parallel
+from tapetum.data.vocabularies import ISAID_COLOURS
 
 TILE, STRIDE = 800, 600
 LEAST_CODE, LEAST_PIXELS = 1000, 11
 SKIPPED = {"P1527", "P1530"}
-COLOURS = {  # in the devkit's order. Its label files number the classes in three ways
-    "ship": (0, 0, 63),
-    "storage_tank": (0, 63, 63),
-    "baseball_diamond": (0, 63, 0),
-    "tennis_court": (0, 63, 127),
-    "basketball_court": (0, 63, 191),
-    "ground_track_field": (0, 63, 255),
-    "bridge": (0, 127, 63),
-    "large_vehicle": (0, 127, 127),
-    "small_vehicle": (0, 0, 127),
-    "helicopter": (0, 0, 191),
-    "swimming_pool": (0, 0, 255),
-    "roundabout": (0, 191, 127),
-    "soccer_ball_field": (0, 127, 191),
-    "plane": (0, 127, 255),
-    "harbor": (0, 100, 155),
+LABEL_OF = {
+    r + 256 * g + 65536 * b: label for label, (r, g, b) in enumerate(ISAID_COLOURS.values())
 }
-LABEL_OF = {r + 256 * g + 65536 * b: label for label, (r, g, b) in enumerate(COLOURS.values())}
 PICTURE, CODES, CLASSES = "", "_instance_id_RGB", "_instance_color_RGB"
 
 
@@ -84,9 +70,9 @@ def cut_scenes(scenes: list[Scene], work: Path) -> Dataset:
         *(f"Left out {count:,} objects or remnants {why}." for why, count in dropped.items()),
     ]
     seen = {instance.label for tile in train for instance in tile.instances}
-    if absent := [name for label, name in enumerate(COLOURS) if label not in seen]:
+    if absent := [name for label, name in enumerate(ISAID_COLOURS) if label not in seen]:
         notes.append(f"No training tile shows {some(absent)}.")
-    classes = tuple(Category(*each) for each in enumerate(COLOURS, 1))
+    classes = tuple(Category(*each) for each in enumerate(ISAID_COLOURS, 1))
     return Dataset("instances", classes, train, tuple(tiles["val"]), notes=tuple(notes))
 
 
@@ -155,7 +141,7 @@ def _packed(bgr: np.ndarray) -> np.ndarray:
 
 
 def _read(path: Path) -> np.ndarray:
-    """(H, W, 3) BGR. Scenes reach 13,000 pixels a side, past the limit of other pictures."""
+    """(H, W, 3) BGR."""
     data = np.fromfile(path, np.uint8)
     pixels = cv2.imdecode(data, cv2.IMREAD_COLOR) if data.size else None
     if pixels is None:

@@ -1,15 +1,16 @@
 """Read any public dataset from its files, in the layout that its makers gave it."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
 from tapetum.core.errors import UserError
 from tapetum.data.dataset import Dataset
-from tapetum.data.folders import PICTURE_SUFFIXES
 from tapetum.data.public import isaid, streets
 from tapetum.data.public.catalogue import Files, public_datasets
-from tapetum.data.readers.coco import read_coco_files
-from tapetum.data.readers.photos import read_pairs, read_photos
+from tapetum.data.readers import formats
+from tapetum.data.readers.entries import Reading
+from tapetum.data.reading import read_dataset, sound
 
 
 def read_public(name: str, files: Files, work: Path) -> Dataset:
@@ -21,11 +22,11 @@ def read_public(name: str, files: Files, work: Path) -> Dataset:
             dataset = isaid.cut_scenes(scenes, work)
             counts = tuple(sum(s.split == split for s in scenes) for split in ("train", "val"))
         case "vhr10":
-            dataset = _read_vhr10(files)
+            dataset = _read_vhr10(files, work)
         case "lol":
-            dataset = read_photos(_folder(files, "our485") / "low")
+            dataset = read_dataset(_folder(files, "our485") / "low", "photos")
         case "lol_eval15":
-            dataset = read_pairs(_folder(files, "eval15"))
+            dataset = read_dataset(_folder(files, "eval15"), "pairs")
             dataset = replace(dataset, train=(), val=dataset.train)
         case "bdd100k_night":
             dataset = _read_bdd100k_night(files)
@@ -43,18 +44,14 @@ def read_public(name: str, files: Files, work: Path) -> Dataset:
     return dataset
 
 
-def _read_vhr10(files: Files) -> Dataset:
+def _read_vhr10(files: Files, work: Path) -> Dataset:
     """Its pictures are in order of class, so every fifth is held out, and not runs of them.
 
     The empty pictures reuse the labelled ones' names, and are left out.
     """
-    labels = {path: Path(path.name) for path in files.values() if path.suffix == ".json"}
-    pictures = [
-        path
-        for key, path in files.items()
-        if path.suffix.lower() in PICTURE_SUFFIXES and "/negative image set/" not in key
-    ]
-    dataset = read_coco_files("vhr10", labels, pictures)
+    own = [path for key, path in files.items() if "/negative image set/" not in key]
+    root = Path(os.path.commonpath([path.parent for path in own]))
+    dataset = sound(formats.read(Reading(root, root, own, work), "instances", None))
     if dataset.val:
         return dataset
     samples = sorted(dataset.train, key=lambda sample: sample.name)

@@ -9,39 +9,16 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from tapetum.core.classes import Category
+from tapetum.core.classes import IGNORE, Category
 from tapetum.core.errors import UserError, some
 from tapetum.core.files import read_json
 from tapetum.data.dataset import Dataset, Sample
+from tapetum.data.looks import look_at
+from tapetum.data.parallel import in_parallel
 from tapetum.data.pictures import Picture, Rendered, Stored
 from tapetum.data.public.catalogue import Files, claim
-from tapetum.data.readers.inspection import inspect, measure, size_and_values
-
-CITYSCAPES = {
-    "road": 7,
-    "sidewalk": 8,
-    "building": 11,
-    "wall": 12,
-    "fence": 13,
-    "pole": 17,
-    "traffic light": 19,
-    "traffic sign": 20,
-    "vegetation": 21,
-    "terrain": 22,
-    "sky": 23,
-    "person": 24,
-    "rider": 25,
-    "car": 26,
-    "truck": 27,
-    "bus": 28,
-    "train": 31,
-    "motorcycle": 32,
-    "bicycle": 33,
-}
-CAMVID_NAMES = "sky building pole road pavement tree sign fence car pedestrian bicyclist"
-IDS = tuple(Category(number, name) for name, number in CITYSCAPES.items())
-TRAIN_IDS = tuple(Category(*each) for each in enumerate(CITYSCAPES))
-CAMVID = tuple(Category(*each) for each in enumerate(CAMVID_NAMES.split()))
+from tapetum.data.readers.legends import census
+from tapetum.data.vocabularies import CAMVID, IDS, TRAIN_IDS
 
 
 class Layout(NamedTuple):
@@ -89,14 +66,14 @@ def read_streets(files: Files, layout: Layout, stems: Collection[str] | None = N
     keys = sorted(pictures.keys() & labels.keys())
     twins = [key for key in keys if key[0] == "train" and (layout.scored, key[1]) in pictures]
     keys = [key for key in keys if key not in twins]
-    sizes = measure([pictures[key] for key in keys])
-    contents = inspect([labels[key] for key in keys], size_and_values)
+    sizes = in_parallel(lambda key: look_at(Stored(pictures[key])).size, keys, "reading")
+    contents = in_parallel(lambda key: census(Stored(labels[key])), keys, "reading")
     if keys:
-        _check_encoding({v for _, each in contents for v in each}, layout, labels[keys[0]])
+        _check_encoding({v for each in contents for v in each.counts}, layout, labels[keys[0]])
 
     samples: dict[str, list[Sample]] = {"train": [], layout.scored: []}
     turned = []
-    for key, size, (label_size, _) in zip(keys, sizes, contents, strict=True):
+    for key, size, (label_size, *_) in zip(keys, sizes, contents, strict=True):
         if (size[0] > size[1]) != (label_size[0] > label_size[1]):
             turned.append(key)
             continue
@@ -153,6 +130,8 @@ def _find(
 
 def _check_encoding(values: set[int], layout: Layout, example: Path) -> None:
     """Ids taken for train ids, or the reverse, would train without an error, to nonsense."""
+    if max(values) > IGNORE:
+        raise UserError(f"Labels such as {example} hold colours. Use the files with class ids.")
     has_ids = bool(values & set(range(len(IDS), IDS[-1].id + 1)))
     if layout.classes != CAMVID and has_ids != (layout.classes == IDS):
         found, wanted = ("ids", "train ids") if has_ids else ("train ids", "ids")

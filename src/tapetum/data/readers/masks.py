@@ -1,108 +1,202 @@
-"""A class for each pixel, from a folder of pictures and a parallel folder of masks."""
+"""A class for each pixel, from pictures and their masks."""
 
-from collections.abc import Collection
+import re
+from collections import Counter
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from tapetum.core.classes import Category
 from tapetum.core.errors import UserError, some
 from tapetum.data.dataset import Dataset, Sample
-from tapetum.data.folders import dataset_root, files_under, split_of
-from tapetum.data.pictures import Stored
-from tapetum.data.readers.inspection import inspect, measure, size_and_values
-from tapetum.data.readers.splits import roles
+from tapetum.data.folders import PICTURE_SUFFIXES, split_of
+from tapetum.data.pictures import Rendered, Stored
+from tapetum.data.readers.entries import Entry, Reading, check_size
+from tapetum.data.readers.legends import Census, Legend, census, find_legend, packed
+from tapetum.data.readers.pairing import Key, key_of
+from tapetum.data.vocabularies import IDS, ISAID_COLOURS, TRAIN_IDS
 
-PICTURE_FOLDERS = {"image", "images", "img", "imgs"}
-MASK_FOLDERS = {"annotations", "label", "labels", "mask", "masks"}
 VOID = 255
+VOID_NAMES = {"void", "ignore", "__ignore__"}
+BESIDE = [".jpg", ".png"]  # a picture and its mask, of one name and in one folder
+GREY = 0x010101
+MOST_UNNAMED_COLOURS = 64
+ENDINGS = (  # of masks' stems. Where a picture has several, the first counts
+    *("_labelids", "_labeltrainids", "_instance_color_rgb", "", "_mask", "-mask", "_masks"),
+    *("_label", "_labels", "_gt", "_seg", "_l", "_train_id", "_trainids"),
+)
+_TAGS = re.compile("_(leftimg8bit|rgb_anon|gtfine|gtcoarse|sat)(?=_|$)|_gt(?=_label)")
+_EXTRAS = re.compile("_gt(fine|coarse)_|_instance_id_rgb")
 
 
-def read_masks(path: Path, ignore: int | None) -> Dataset:
-    root = dataset_root(path)
-    files = files_under(root)
-    pictures, masks = _keyed(root, files, PICTURE_FOLDERS), _keyed(root, files, MASK_FOLDERS)
-    splits = {key: split_of(key.parent) for key in pictures if key in masks}
-    if not splits:
-        raise UserError(
-            f"{path} has no pictures with masks. Lay it out as images/NAME.jpg and masks/NAME.png."
-        )
-    role_of = roles(list(splits.values()))
-    keys = [key for key, split in splits.items() if split in role_of]
-    left_out = {
-        "pictures with no mask": [file for key, file in pictures.items() if key not in masks],
-        "masks with no picture": [file for key, file in masks.items() if key not in pictures],
-        "pictures of other splits": [pictures[k] for k in splits if splits[k] not in role_of],
-    }
-    notes = [
-        f"Left out {len(files)} {what}: {some([f.relative_to(root).as_posix() for f in files], 3)}."
-        for what, files in left_out.items()
-        if files
-    ]
+def mask_files(reading: Reading) -> tuple[dict[Path, Path | None], list[Path]]:
+    """Each picture's mask if it has one, and the masks that have no picture."""
+    pictures: dict[Key, Path] = {}
+    masks: dict[Key, Path] = {}
+    for file in reading.ending_in(*PICTURE_SUFFIXES):
+        (*folders, stem), role = key_of(reading.name(file))
+        found = masks if role == "label" else pictures
+        twin = found.setdefault((*folders, _TAGS.sub("", stem)), file)
+        if twin != file and not role and [f.suffix.lower() for f in (twin, file)] == BESIDE:
+            masks[(*folders, stem)] = file
+        elif twin != file:
+            reading.faults.append(f"{file} and {twin} share a name. Rename or remove one.")
 
-    sizes = measure([pictures[key] for key in keys])
-    contents = inspect([masks[key] for key in keys], size_and_values)
-    samples: dict[str, list[Sample]] = {"train": [], "val": []}
-    first_seen: dict[int, Path] = {}
-    for key, size, (mask_size, values) in zip(keys, sizes, contents, strict=True):
-        if mask_size != size:
-            raise UserError(
-                f"{masks[key]} is {mask_size[1]}×{mask_size[0]}, but its picture is "
-                f"{size[1]}×{size[0]} when upright. Export the mask at the picture's size."
-            )
-        first_seen = dict.fromkeys(values, masks[key]) | first_seen
-        name = pictures[key].relative_to(root).as_posix()
-        sample = Sample(name, Stored(pictures[key]), size, class_map=Stored(masks[key]))
-        samples[role_of[splits[key]]].append(sample)
-    classes = _classes(root, first_seen, ignore, notes)
-    return Dataset(
-        "masks", classes, tuple(samples["train"]), tuple(samples["val"]), notes=tuple(notes)
+    pairs: dict[Path, Path | None] = {}
+    used: set[Path] = set()
+    for (*folders, stem), picture in sorted(pictures.items()):
+        keys = [(*folders, stem + ending) for ending in ENDINGS]
+        own = [masks.get(key) or (pictures.get(key) if key[-1] != stem else None) for key in keys]
+        if picture not in used:
+            pairs[picture] = next(filter(None, own), None)
+            used.update(filter(None, own))
+    strays = [file for file in masks.values() if file not in used]
+    return (
+        {p: mask for p, mask in pairs.items() if not _EXTRAS.search(p.stem.lower())},
+        [file for file in strays if not _EXTRAS.search(file.stem.lower())],
     )
 
 
-def _keyed(root: Path, files: list[Path], folders: Collection[str]) -> dict[Path, Path]:
-    """The files below one of these folders, by their paths less that folder and their ending."""
-    keyed: dict[Path, Path] = {}
-    for file in files:
-        *parents, name = file.relative_to(root).with_suffix("").parts
-        marks = [
-            i for i, part in enumerate(parents) if part.lower() in PICTURE_FOLDERS | MASK_FOLDERS
-        ]
-        if marks and parents.pop(marks[-1]).lower() in folders:
-            twin = keyed.setdefault(Path(*parents, name), file)
-            if twin != file:
-                raise UserError(f"{file} and {twin} share a name. Rename or remove one.")
-    return keyed
-
-
-def _classes(
-    root: Path, first_seen: dict[int, Path], ignore: int | None, notes: list[str]
-) -> tuple[Category, ...]:
-    names = _names(root / "classes.txt")
-    if set(first_seen) == {0, VOID} and ignore is None and len(names) <= 2:
-        notes.append(f"The masks hold only 0 and {VOID}: read as background and foreground.")
-        background, foreground = ["background", *(names or ["foreground"])][-2:]
-        return Category(0, background), Category(VOID, foreground)
-    listed = dict(enumerate(names)) or {value: str(value) for value in sorted(first_seen)}
-    if strays := sorted(set(first_seen) - {*listed, VOID, ignore}):
+def read_masks(reading: Reading, ignore: int | None) -> Dataset:
+    pairs, strays = mask_files(reading)
+    if not any(pairs.values()):
         raise UserError(
-            f"{first_seen[strays[0]]} holds the value {strays[0]}, but classes.txt names only 0 to "
-            f"{len(names) - 1}. Add a line for it or, if it is void, pass --ignore {strays[0]}."
+            f"{reading.path} has no pictures with masks. Lay it out as images/NAME.jpg and "
+            "masks/NAME.png. If its labels are objects, give it as --instances."
         )
-    classes = tuple(Category(*item) for item in listed.items() if item[0] not in {VOID, ignore})
+    reading.left_out["pictures with no mask"] += [reading.name(p) for p in pairs if not pairs[p]]
+    reading.left_out["masks with no picture"] += map(reading.name, strays)
+    counted: dict[Path, Census] = {}
+
+    def label(mask: Path, sample: Sample) -> Sample:
+        found = census(Stored(mask))
+        check_size(sample.name, sample.size, mask, found.size)
+        counted[mask] = found
+        return replace(sample, class_map=Stored(mask))
+
+    entries = [
+        Entry(
+            picture,
+            reading.name(picture),
+            split_of(reading.name(picture.parent)),
+            partial(label, mask),
+        )
+        for picture, mask in pairs.items()
+        if mask
+    ]
+    dataset = reading.gather("masks", entries)
+    if not counted:
+        return dataset
+    counted = dict(sorted(counted.items()))
+    first = next(iter(counted)).stem.lower()
+    if first.endswith(("_labelids", "_labeltrainids")):
+        known = IDS if first.endswith("_labelids") else TRAIN_IDS
+        reading.notes.append("The masks are read as Cityscapes' 19 classes. Other ids are void.")
+        return replace(dataset, classes=tuple(each for each in known if each.id != ignore))
+    legend = find_legend(reading.files) or (_isaid() if first.endswith("_color_rgb") else None)
+    if any(each.has_colours for each in counted.values()):
+        legend = _colour_legend(reading, counted, legend)
+        dataset = dataset.map(partial(_decoloured, legend.colours))
+        names = {v: name for v, name in legend.names.items() if name.lower() not in VOID_NAMES}
+    else:
+        names = _value_names(reading, counted, legend, ignore)
+    classes = tuple(Category(*each) for each in sorted(names.items()) if each[0] != ignore)
     if len(classes) < 2:
-        raise UserError(f"The masks in {root} hold under two classes. Check them, and --ignore.")
-    if not names:
-        void = f", and {VOID} is void" if VOID in first_seen else ""
-        notes.append(f"No classes.txt: the classes are {some([c.id for c in classes], 30)}{void}.")
-    return classes
+        raise UserError(
+            f"The masks in {reading.path} hold under two classes. Check them, and --ignore."
+        )
+    return replace(dataset, classes=classes)
 
 
-def _names(file: Path) -> list[str]:
-    if not file.exists():
-        return []
-    try:
-        names = [line.strip() for line in file.read_text("utf-8-sig").strip().splitlines()]
-    except UnicodeError as error:
-        raise UserError(f"{file} is not UTF-8 text. Save it as UTF-8.") from error
-    if "" in names or len(set(names)) < len(names):
-        raise UserError(f"{file} has an empty or repeated line. Give one name for each value.")
-    return names
+def _value_names(
+    reading: Reading, counted: dict[Path, Census], legend: Legend | None, ignore: int | None
+) -> dict[int, str]:
+    totals: Counter[int] = Counter()
+    for each in counted.values():
+        totals.update(each.counts)
+    names = legend.names if legend else {}
+    if set(totals) == {0, VOID} and ignore is None and len(names) <= 2:
+        reading.notes.append(
+            f"The masks hold only 0 and {VOID}: read as background and foreground."
+        )
+        return dict(
+            zip((0, VOID), ["background", *(names.values() or ["foreground"])][-2:], strict=True)
+        )
+    if (
+        len(totals) > 16
+        and len(names) <= 2
+        and totals[VOID]
+        and totals[0] + totals[VOID] > 0.9 * totals.total()
+    ):
+        raise UserError(
+            f"The masks in {reading.path} are black and white with {len(totals) - 2} greys, "
+            "as smoothing leaves. Export them without it, or name every value in classes.txt."
+        )
+    if not legend:
+        void = f", and {VOID} is void" if VOID in totals else ""
+        names = {value: str(value) for value in sorted(set(totals) - {VOID, ignore})}
+        reading.notes.append(f"No classes.txt: the classes are {some(list(names), 30)}{void}.")
+    elif strays := sorted(set(totals) - {*names, VOID, ignore}):
+        mask = next(file for file, each in counted.items() if strays[0] in each.counts)
+        reading.faults.append(
+            f"{mask} holds the value {strays[0]}, but {legend.source} names only {min(names)} to "
+            f"{max(names)}. Add a line for it or, if it is void, pass --ignore {strays[0]}."
+        )
+    return {value: name for value, name in names.items() if value != VOID}
+
+
+def _colour_legend(reading: Reading, counted: dict[Path, Census], legend: Legend | None) -> Legend:
+    """Colours match exactly. With no table, each is a class that is named after it."""
+    first_seen: dict[int, Path] = {}
+    for file, each in counted.items():
+        first_seen = {v if each.has_colours else v * GREY: file for v in each.counts} | first_seen
+    example = next(file for file, each in counted.items() if each.has_colours)
+    if legend and not legend.colours:
+        raise UserError(
+            f"{example} holds colours, but {legend.source} gives none. Write its lines as "
+            "`name 128,64,128`."
+        )
+    if not legend:
+        if len(first_seen) > MOST_UNNAMED_COLOURS or _has_specks(counted):
+            raise UserError(
+                f"{example} and the others hold {len(first_seen):,} colours, some as smoothing "
+                "leaves. Export them without it, or list each in classes.txt as `name 128,64,128`."
+            )
+        names = {value: f"#{code:06x}" for value, code in enumerate(sorted(first_seen))}
+        reading.notes.append(f"No table of colours: the classes are {some([*names.values()], 30)}.")
+        return Legend("", names, {code: value for value, code in enumerate(sorted(first_seen))})
+    for code in sorted(first_seen.keys() - legend.colours.keys())[:5]:
+        colour = ",".join(map(str, code.to_bytes(3)))
+        reading.faults.append(
+            f"{first_seen[code]} holds the colour {colour}, which {legend.source} does not list. "
+            f"Add the line `void {colour}` or a class for it, or export without smoothing."
+        )
+    return legend
+
+
+def _has_specks(counted: dict[Path, Census]) -> bool:
+    """Whether several colours never cover more than a few pixels of any mask."""
+    largest: Counter[int] = Counter()
+    for each in counted.values():
+        largest |= Counter(each.counts)
+    return sum(count < 10 for count in largest.values()) > 3
+
+
+def _isaid() -> Legend:
+    colours = {"background": (0, 0, 0)} | ISAID_COLOURS
+    codes = packed(np.array(list(colours.values()))).tolist()
+    return Legend("iSAID", dict(enumerate(colours)), {code: n for n, code in enumerate(codes)})
+
+
+def _decoloured(colours: dict[int, int], sample: Sample) -> Sample:
+    mask = sample.class_map
+    assert mask
+
+    def values() -> np.ndarray:
+        table = np.zeros(2**24, np.uint8)  # untouched pages cost nothing
+        table[list(colours)] = list(colours.values())
+        return table[packed(mask.pixels())]
+
+    return replace(sample, class_map=Rendered(values))

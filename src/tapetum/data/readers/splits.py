@@ -1,17 +1,30 @@
 """Which of the splits that a dataset names are trained on and scored."""
 
-from collections.abc import Collection
-from typing import Literal
+from collections.abc import Collection, Sequence
+from pathlib import Path
 
-Role = Literal["train", "val"]
+from tapetum.data.folders import SPLIT_WORDS, folded, read_lines
+from tapetum.data.readers.locating import parts_of
 
 
-def roles(splits: Collection[str | None]) -> dict[str | None, Role]:
+def roles(splits: Collection[str | None]) -> dict[str | None, str]:
     """Give a role to each split in use. None stands for files whose paths name no split."""
-    if len(set(splits)) == 1:
+    splits = set(splits)
+    if len(splits) <= 1:
         return dict.fromkeys(splits, "train")
     scored = next((split for split in ("val", "test") if split in splits), None)
     trained = next(split for split in ("train", None, "val") if split in splits)
     if trained == scored:  # only `val` and `test`
         return {"val": "train"}
     return {trained: "train", scored: "val"} if scored else {trained: "train"}
+
+
+def listed_splits(files: Sequence[Path], pictures: Sequence[Path]) -> list[str | None]:
+    """Each picture's split by lists such as train.txt, whose lines start with a stem or a path."""
+    listed: dict[str, str] = {}
+    for file in files:
+        if file.suffix.lower() == ".txt" and (split := SPLIT_WORDS.get(file.stem.lower())):
+            for line in filter(None, read_lines(file)):
+                names = (part for each in (line, line.split()[0]) for part in parts_of(each)[-1:])
+                listed |= dict.fromkeys(map(folded, names), split)
+    return [listed.get(folded(each.name)) or listed.get(folded(each.stem)) for each in pictures]

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torchvision.ops import batched_nms
 
 from tapetum.core.batch import Objects
 from tapetum.core.boxes import clip, decode, has_area, iou
@@ -16,6 +15,7 @@ from tapetum.core.tensors import constant, rows_to_compute
 from tapetum.models.htc.heads import BOX_SIDE, MASK_SIDE, BoxHead, MaskHead
 from tapetum.models.htc.regions import Regions, Rois
 from tapetum.models.htc.settings import HTCSettings
+from tapetum.models.htc.suppression import best_of_each_class
 from tapetum.models.htc.targets import IGNORED, NEGATIVE, assign, box_loss, mask_targets, sample
 
 IOUS = (0.5, 0.6, 0.7)
@@ -64,30 +64,25 @@ class Cascade(nn.Module):
         return losses
 
     def predict(
-        self, regions: Regions, boxes: Tensor, sizes: Tensor, most: int
+        self, regions: Regions, boxes: Tensor, sizes: Tensor, most: int, least: float
     ) -> list[Detections]:
         """Keep the last stage's boxes, and average the classes and masks of all three."""
-        rois, votes = Rois.at(boxes, has_area(boxes).flatten().nonzero()[:, 0]), []
+        rois, votes = Rois.at(boxes, rows_to_compute(has_area(boxes))), []
+        is_real = has_area(rois.boxes)
         for stage, head in enumerate(self.box_heads):
             logits, deltas = head(regions(rois, BOX_SIDE))
             rois = _move(stage, rois, deltas, sizes)
             votes.append(logits)
         chances = torch.stack(votes).mean(0).softmax(1)[:, :-1]
-        likely = (chances > self.settings.min_score) & has_area(rois.boxes)[:, None]
+        likely = (chances >= least) & (is_real & has_area(rois.boxes))[:, None]
 
         found = []
         for picture in range(len(sizes)):
             rows, labels = (likely & (rois.pictures == picture)[:, None]).nonzero().T
-            kept = batched_nms(rois.boxes[rows], chances[rows, labels], labels, 0.5)[:most]
+            kept = best_of_each_class(rois.boxes[rows], chances[rows, labels], labels, sizes)[:most]
             rows, labels = rows[kept], labels[kept]
-            masks = [
-                self._masks(regions(Rois(rois.boxes[some], rois.pictures[some]), MASK_SIDE), own)
-                for some, own in zip(
-                    rows.split(MASKS_AT_ONCE), labels.split(MASKS_AT_ONCE), strict=True
-                )
-            ]
-            scores = chances[rows, labels]
-            found.append(Detections(rois.boxes[rows], scores, labels, torch.cat(masks)))
+            masks = self._masks(regions, Rois(rois.boxes[rows], rois.pictures[rows]), labels)
+            found.append(Detections(rois.boxes[rows], chances[rows, labels], labels, masks))
         return found
 
     def mask_flow(self, x: Tensor, stages: int = len(IOUS)) -> Iterator[Tensor]:
@@ -99,12 +94,23 @@ class Cascade(nn.Module):
 
     def _mask_logits(self, stage: int, features: Tensor, labels: Tensor) -> Tensor:
         logits = self.mask_heads[stage].get_submodule("predictor")(features)
-        return logits.take_along_dim(labels.view(-1, 1, 1, 1), 1).squeeze(1).float()
+        return (
+            logits.gather(1, labels.view(-1, 1, 1, 1).expand_as(logits[:, :1])).squeeze(1).float()
+        )
 
-    def _masks(self, x: Tensor, labels: Tensor) -> Tensor:
-        flow = list(enumerate(self.mask_flow(x)))
-        voters = flow if self.settings.masks == "average" else flow[-1:]
-        return torch.stack([self._mask_logits(t, m, labels).sigmoid() for t, m in voters]).mean(0)
+    def _masks(self, regions: Regions, rois: Rois, labels: Tensor) -> Tensor:
+        def averaged(boxes: Tensor, pictures: Tensor, labels: Tensor) -> Tensor:
+            flow = list(enumerate(self.mask_flow(regions(Rois(boxes, pictures), MASK_SIDE))))
+            voters = flow if self.settings.masks == "average" else flow[-1:]
+            return torch.stack([self._mask_logits(t, m, labels).sigmoid() for t, m in voters]).mean(
+                0
+            )
+
+        if torch.compiler.is_exporting():  # ONNX's convolutions need at least one box
+            return averaged(
+                *(torch.cat([x, x.new_zeros(1, *x.shape[1:])]) for x in (*rois, labels))
+            )[:-1]
+        return torch.cat(list(map(averaged, *(x.split(MASKS_AT_ONCE) for x in (*rois, labels)))))
 
     def _class_loss(self, logits: Tensor, owners: Tensor, objects: Objects) -> Tensor:
         others = owners.masked_fill(owners == NEGATIVE, self.background)

@@ -10,7 +10,7 @@ from tapetum.core.batch import Batch
 from tapetum.core.classes import IGNORE, Category
 from tapetum.core.detections import Detections
 from tapetum.core.ranks import per
-from tapetum.models.backbone import Backbone, normalise, pad
+from tapetum.models.backbone import Backbone, metered, normalise, pad
 from tapetum.models.enhancer.model import Enhancer
 from tapetum.models.htc.cascade import Cascade
 from tapetum.models.htc.fpn import FPN
@@ -49,7 +49,7 @@ class HTC(Model):
                 terms = self.enhancer.losses(batch, images, illumination).values()
                 losses["enhancer"] = self.settings.enhancer_loss * torch.stack([*terms]).sum()
 
-        pyramid = self.fpn(self.backbone(pad(normalise(images) * batch.valid)))
+        pyramid = self._pyramid(images, batch.valid)
         votes = self.rpn(pyramid, batch.sizes)
         losses |= self.rpn.losses(votes, batch.objects)
 
@@ -64,14 +64,27 @@ class HTC(Model):
         regions = Regions(pyramid, embedding)
         return losses | self.cascade.losses(regions, proposals, batch.sizes, batch.objects)
 
-    def predict(self, images: Tensor, most: int | None = None) -> list[Detections]:
-        """Find up to `most` objects (by default, the settings' `detections`) in each picture."""
-        most = most or self.settings.detections
+    def class_layers(self) -> dict[str, int]:
+        heads = ("cascade.box_heads.{}.logits", "cascade.mask_heads.{}.predictor.2")
+        return {head.format(n): 0 for head in heads for n in range(3)} | {"semantic.logits": 1}
+
+    def predict(
+        self, images: Tensor, most: int | None = None, least: float = 0
+    ) -> list[Detections]:
+        """Find up to `most` objects (by default, the settings' `detections`) in each picture.
+
+        None scores under `least`.
+        """
+        most, least = most or self.settings.detections, max(least, self.settings.min_score)
         sizes = torch.tensor(images.shape[2:], device=images.device).expand(len(images), 2)
         if self.enhancer:
             images = self.enhancer.predict(images)
-        pyramid = self.fpn(self.backbone(pad(normalise(images))))
+        pyramid = self._pyramid(images)
         embedding = self.semantic(pyramid)[1] if self.semantic else None
         votes = self.rpn(pyramid, sizes)
         proposals = self.rpn.propose(votes, max(self.settings.test_proposals, 3 * most))
-        return self.cascade.predict(Regions(pyramid, embedding), proposals, sizes, most)
+        return self.cascade.predict(Regions(pyramid, embedding), proposals, sizes, most, least)
+
+    def _pyramid(self, images: Tensor, valid: Tensor | int = 1) -> list[Tensor]:
+        images = metered(images * valid) if self.settings.metering else images
+        return self.fpn(self.backbone(pad(normalise(images) * valid)))

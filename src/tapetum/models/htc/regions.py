@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
 from tapetum.models.htc.fpn import STRIDES
@@ -21,7 +22,7 @@ class Rois(NamedTuple):
 
 class Regions:
     def __init__(self, pyramid: list[Tensor], embedding: Tensor | None) -> None:
-        align = BagAlign if pyramid[0].is_cpu else KernelAlign
+        align = BagAlign if pyramid[0].is_cpu and not torch.compiler.is_exporting() else KernelAlign
         self.pyramid = align(pyramid[:4], STRIDES[:4])
         self.semantic = None if embedding is None else align([embedding], [8])
 

@@ -62,18 +62,20 @@ class RPN(nn.Module):
         """Each picture's best (B, R, 4) boxes after suppression within levels, then empty ones."""
         anchors, first, levels = votes.anchors, 0, []
         counts = [grid[..., 0].numel() for grid in anchors.grids]
-        each = min(most, max(counts))
+        each = most if torch.compiler.is_exporting() else min(most, max(counts))
         for level in votes.logits.split(counts, 1):
-            rows = first + level.topk(min(each, level.shape[1])).indices
-            levels.append(F.pad(rows, (0, each - rows.shape[1]), value=-1))
+            rows = F.pad(level, (0, each), value=-torch.inf).topk(each).indices
+            levels.append(torch.where(rows < level.shape[1], first + rows, -1))
             first += level.shape[1]
         rows = torch.cat(levels, 1)  # (B, levels * each)
         is_real, rows = rows >= 0, rows.clamp(min=0)
-        boxes = decode(anchors.boxes[rows], votes.deltas.take_along_dim(rows[..., None], 1))
+        boxes = decode(
+            anchors.boxes[rows], votes.deltas.gather(1, rows[..., None].expand(-1, -1, 4))
+        )
         boxes = clip(boxes, anchors.sizes[:, None]) * is_real[..., None]
 
         suppress = survivors_in_rounds if self.training and not boxes.is_cpu else survivors
         kept = suppress(boxes.view(-1, each, 4), 0.7).view_as(rows)
         logits = votes.logits.gather(1, rows).masked_fill_(~kept, -torch.inf)
-        best = logits.argsort(descending=True, stable=True)[:, :most, None]
+        best = logits.argsort(descending=True)[:, :most, None]
         return torch.where(kept[..., None], boxes, 0).take_along_dim(best, 1)

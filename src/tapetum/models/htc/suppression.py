@@ -1,21 +1,32 @@
-"""Non-maximum suppression that answers with a mask, so that shapes stay fixed."""
+"""Non-maximum suppression. That of proposals answers with a mask, so that shapes stay fixed."""
 
 import torch
 from torch import Tensor
-from torchvision.ops import nms
+from torchvision.ops import batched_nms, nms
 
 from tapetum.core.boxes import has_area, iou
+from tapetum.core.tensors import rows_to_compute
 
 ROUNDS = 32
 
 
+def best_of_each_class(boxes: Tensor, scores: Tensor, labels: Tensor, sizes: Tensor) -> Tensor:
+    """The rows of (N, 4) boxes, best first, that no better one of their class half overlaps."""
+    if (
+        torch.compiler.is_exporting()
+    ):  # torchvision picks a method by the count, which a graph cannot
+        return nms(boxes + labels[:, None] * (sizes.max() + 1), scores, 0.5)
+    return batched_nms(boxes, scores, labels, 0.5)
+
+
 def survivors(boxes: Tensor, threshold: float) -> Tensor:
     """(R, K) bool: which of each row's (R, K, 4) boxes, best first, no better survivor overlaps."""
-    kept = torch.zeros_like(boxes[..., 0], dtype=torch.bool)
-    for keep, row in zip(kept, boxes, strict=True):
-        real = has_area(row).nonzero()[:, 0]
-        keep[real[nms(row[real], -real.float(), threshold)]] = True
-    return kept
+    kept = []
+    for row in boxes:
+        real = rows_to_compute(is_real := has_area(row))
+        best = real[nms(row[real], -real.float(), threshold)]
+        kept.append(is_real & real.new_zeros(len(row)).scatter(0, best, 1).bool())
+    return torch.stack(kept)
 
 
 def survivors_in_rounds(boxes: Tensor, threshold: float) -> Tensor:

@@ -65,7 +65,7 @@ def reliable_attention(q: Tensor, k: Tensor, v: Tensor, u: Tensor, points: int) 
 def reliable_pixels(q: Tensor, k: Tensor, points: int) -> Tensor:
     """(B, K): the pixels that the prototypes attend to most (Eqs. 8 and 9)."""
     reliability = (q.shape[3] ** -0.5 * q @ k.mT).softmax(3).sum((1, 2))  # (B, M)
-    return reliability.topk(min(points, k.shape[2])).indices
+    return reliability.topk(torch.sym_min(points, k.shape[2])).indices
 
 
 def to_tokens(maps: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from torch.nn import functional as F
 from tapetum.core.batch import Batch
 from tapetum.core.classes import IGNORE, Category
 from tapetum.core.errors import UserError
-from tapetum.models.backbone import STRIDES, Backbone, normalise, pad
+from tapetum.models.backbone import STRIDES, Backbone, metered, normalise, pad
 from tapetum.models.model import Model
 from tapetum.models.nightformer.decoder import AmplifiedDecoder
 from tapetum.models.nightformer.heads import Heads
@@ -57,6 +57,9 @@ class NightFormer(Model):
                 losses["pixel"] = self.settings.pixel_loss * pixel_loss(pixels, targets)
         return losses
 
+    def class_layers(self) -> dict[str, int]:
+        return {"heads.classify": 0, "pixel_head": 0}
+
     def predict(self, images: Tensor) -> Tensor:
         """Score (B, 3, H, W) pictures, as (B, classes, H, W) float32. The highest score wins.
 
@@ -79,6 +82,7 @@ class NightFormer(Model):
         Returns the (B, N, C) prototypes as they start and after each layer, and the (B, C, h, w)
         pixel embedding, at stride 4 of the pictures padded to a multiple of 32.
         """
+        images = metered(images) if self.settings.metering else images
         colours = normalise(images) if valid is None else normalise(images) * valid
         features = self.backbone(pad(colours))
         textures = []

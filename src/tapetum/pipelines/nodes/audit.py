@@ -1,5 +1,7 @@
 """Check that a darkened dataset's labels still hold."""
 
+from dataclasses import replace
+
 from PIL import Image
 
 from tapetum.data.dataset import Dataset
@@ -9,6 +11,12 @@ from tapetum.inference.sheets import darkening_sheet
 
 
 def audit(clear: Dataset, dark: Dataset) -> tuple[Scores, Image.Image]:
+    train, val = ({sample.name for sample in each} for each in (dark.train, dark.val))
+    clear = replace(  # `keep` may have left some undarkened
+        clear,
+        train=tuple(sample for sample in clear.train if sample.name in train),
+        val=tuple(sample for sample in clear.val if sample.name in val),
+    )
     findings = auditing.audit(clear, dark)
     for warning in findings.warnings:
         print(f"Warning: {warning}")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tapetum.core.errors import UserError
-from tapetum.data.dataset import Dataset, shared_classes
+from tapetum.data.dataset import Dataset, all_classes
 
 
 def check(models: dict[str, dict[str, Any]], datasets: dict[str, Dataset]) -> None:
@@ -19,7 +19,7 @@ def _check_model(
 ) -> None:
     if untrainable := [name for name in train_on if not datasets[name].train]:
         raise UserError(f"`{untrainable[0]}` has no training split. Only score on it.")
-    classes = shared_classes({name: datasets[name] for name in train_on})
+    classes = all_classes(datasets[name] for name in train_on)
     if prototypes and prototypes < len(classes):
         raise UserError(f"Set `network.prototypes` to {len(classes)} or more, one for each class.")
     for name in score_on:

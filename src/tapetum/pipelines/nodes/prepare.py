@@ -5,13 +5,16 @@ from typing import Any
 
 from tapetum.core.errors import UserError
 from tapetum.data.dataset import Dataset
-from tapetum.data.holding_out import hold_out
+from tapetum.data.holding_out import NEITHER, TRAIN, VAL, sides_of
+from tapetum.data.preparing import kept, shaped, split
 from tapetum.data.public.reading import read_public
 from tapetum.data.reading import read_dataset
 from tapetum.data.settings import ReadingSettings
+from tapetum.data.tiles import written
 from tapetum.workflow import sources
 
-Split = dict[str, Any]  # `hold_out`, and the names under `train` and `val`
+Split = dict[str, Any]  # `hold_out`, and the names on each side
+SIDES = {"train": TRAIN, "val": VAL, "neither": NEITHER}
 
 
 def prepare(
@@ -27,22 +30,21 @@ def prepare(
     if public:
         found = read_public(public, sources.public_files(public), work)
     else:
-        found = read_dataset(
-            generated or sources.source_of(dataset), settings.kind, settings.ignore
-        )
+        path = generated or sources.source_of(dataset)
+        found = read_dataset(path, settings.kind, settings.ignore, settings.bands, work)
     if manifest and manifest != sources.manifest(dataset, public):
         raise UserError(f"The files of `{dataset}` changed after this run began. Run again.")
 
     share = settings.hold_out if found.classes and not found.val else 0
     sides = {}
     if share and earlier and earlier["hold_out"] == share:
-        sides = dict.fromkeys(earlier["train"], False) | dict.fromkeys(earlier["val"], True)
-    found = hold_out(found, share, sides)
+        sides = {name: side for key, side in SIDES.items() for name in earlier.get(key, ())}
+    found = split(found, settings, sides) if share else found
+    if share:  # pictures that are gone keep their side, as models saw them and they may come back
+        sides |= sides_of(found)
+        names = {key: sorted(n for n in sides if sides[n] == side) for key, side in SIDES.items()}
+    else:
+        names = {"train": [s.name for s in found.train], "val": [s.name for s in found.val]}
+    found = written(kept(found, settings.keep) if public else shaped(found, settings), work)
     print(found.describe(dataset))
-
-    # Pictures that are gone keep their side, as models have seen them and they may come back.
-    sides |= {s.name: False for s in found.train} | {s.name: True for s in found.val}
-    train, val = ([name for name in sorted(sides) if sides[name] == held] for held in (False, True))
-    if not share:
-        train, val = ([sample.name for sample in each] for each in (found.train, found.val))
-    return found, {"hold_out": share, "train": train, "val": val}
+    return found, {"hold_out": share} | names

@@ -17,9 +17,10 @@ def train(
     datasets: dict[str, Dataset],
     night: Dataset | None = None,
     enhancer: Model | None = None,
+    start: Model | None = None,
     **recipe: Any,
 ) -> tuple[Model, list[Row], dict[str, Any]]:
-    trainer = assemble(Recipe.from_dict(recipe), datasets, night, enhancer)
+    trainer = assemble(Recipe.from_dict(recipe), datasets, night, enhancer, start)
     with job.running():
         curve = trainer.fit(job.checkpoint, job.log)
     return trainer.model, curve, job.record | {"classes": sorted(trainer.model.classes)}
