@@ -135,6 +135,7 @@ stages:
     - reports/demo/darkness/enhancer.csv:
         cache: false
     - reports/demo/samples/enhancer.jpg
+    - reports/demo/samples/enhancer_failures.jpg
   train_htc:
     cmd: tapetum stage demo train_htc
     deps:
@@ -164,6 +165,7 @@ stages:
     - reports/demo/darkness/htc.csv:
         cache: false
     - reports/demo/samples/htc.jpg
+    - reports/demo/samples/htc_failures.jpg
   train_nightformer:
     cmd: tapetum stage demo train_nightformer
     deps:
@@ -190,18 +192,39 @@ stages:
     - reports/demo/darkness/nightformer.csv:
         cache: false
     - reports/demo/samples/nightformer.jpg
+    - reports/demo/samples/nightformer_failures.jpg
   report:
     cmd: tapetum stage demo report
     deps:
+    - reports/demo/splits/aerial.json
+    - reports/demo/audits/aerial_dark.json
+    - reports/demo/audits/aerial_dark.jpg
+    - reports/demo/curves/darkener.csv
+    - data/demo/records/darkener.json
+    - reports/demo/curves/enhancer.csv
+    - reports/demo/samples/enhancer_failures.jpg
+    - data/demo/records/enhancer.json
     - reports/demo/enhancer.json
+    - reports/demo/samples/enhancer.jpg
+    - reports/demo/curves/htc.csv
+    - reports/demo/samples/htc_failures.jpg
+    - data/demo/records/htc.json
     - reports/demo/htc.json
+    - reports/demo/samples/htc.jpg
+    - reports/demo/splits/night.json
+    - reports/demo/curves/nightformer.csv
+    - reports/demo/samples/nightformer_failures.jpg
+    - data/demo/records/nightformer.json
     - reports/demo/nightformer.json
+    - reports/demo/samples/nightformer.jpg
+    - reports/demo/splits/street.json
     params:
     - reports/demo/resolved-params.json:
       - report
     outs:
     - reports/demo/summary.md:
         cache: false
+    - reports/demo/index.html
   publish:
     cmd: tapetum stage demo publish
     always_changed: true
@@ -211,14 +234,17 @@ stages:
     - reports/demo/curves/darkener.csv
     - data/demo/records/darkener.json
     - reports/demo/curves/enhancer.csv
+    - reports/demo/samples/enhancer_failures.jpg
     - data/demo/records/enhancer.json
     - reports/demo/enhancer.json
     - reports/demo/samples/enhancer.jpg
     - reports/demo/curves/htc.csv
+    - reports/demo/samples/htc_failures.jpg
     - data/demo/records/htc.json
     - reports/demo/htc.json
     - reports/demo/samples/htc.jpg
     - reports/demo/curves/nightformer.csv
+    - reports/demo/samples/nightformer_failures.jpg
     - data/demo/records/nightformer.json
     - reports/demo/nightformer.json
     - reports/demo/samples/nightformer.jpg
@@ -245,6 +271,7 @@ plots:
     y: score
     title: 'enhancer: score by darkness'
 - reports/demo/samples/enhancer.jpg
+- reports/demo/samples/enhancer_failures.jpg
 - reports/demo/curves/htc.csv:
     x: step
     y: loss
@@ -254,6 +281,7 @@ plots:
     y: score
     title: 'htc: score by darkness'
 - reports/demo/samples/htc.jpg
+- reports/demo/samples/htc_failures.jpg
 - reports/demo/curves/nightformer.csv:
     x: step
     y: loss
@@ -263,3 +291,4 @@ plots:
     y: score
     title: 'nightformer: score by darkness'
 - reports/demo/samples/nightformer.jpg
+- reports/demo/samples/nightformer_failures.jpg

@@ -172,7 +172,7 @@ def main():
     options = parser.parse_args()
     dataset = read_dataset(options.labels, "instances")
     cropper = Cropper(AugmentationSettings((SIDE, SIDE), focus=1), ViewSettings())
-    batches = Batches([Source(dataset)], cropper, seed=0)
+    batches = Batches([Source(dataset, focus=cropper.settings.focus)], cropper, seed=0)
     torch.manual_seed(0)
     theirs = reference(len(dataset.classes))
     ours = HTC(HTCSettings(residual_masks=False, masks="last"), dataset.classes)

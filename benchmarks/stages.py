@@ -63,7 +63,8 @@ def waiting(work, kind):
     """The share of a `small` model's training that goes on loading, with its pictures cached."""
     trainer = trainer_for(kind, real(kind))
     for sample in real(kind).train:
-        crops.decoded(sample.picture), sample.class_map and crops.decoded(sample.class_map, True)
+        crops.decoded(sample.picture, False, 1)
+        sample.class_map and crops.decoded(sample.class_map, True, 1)
     loading = stepping = 0
     for step in range(40):
         parts = []
@@ -108,9 +109,8 @@ def darkening(work, copies):
     dataset = real("nightformer")
     darkener = trainer_for("cyclegan", dataset).model
     dataset = replace(dataset, train=dataset.train[:30] * int(copies), val=())
-    return (
-        f"{len(dataset.train)} pictures in {timed(lambda: darken(dataset, darkener, work)):.1f} s"
-    )
+    seconds = timed(lambda: darken(dataset, darkener, work, {}))
+    return f"{len(dataset.train)} pictures in {seconds:.1f} s"
 
 
 def dense(work, objects):

@@ -54,7 +54,7 @@ def everything(rank, folder):
             truth = {sample.picture.pixels().tobytes(): sample.instances for sample in dataset.val}
             predictor.find = lambda pixels, most, truth=truth: truth[pixels.tobytes()][1:]
         results[f"{kind} scores"] = json.dumps(evaluate(predictor, dataset))
-    dark = darken(scenes("masks", train=3), tiny_trainer("cyclegan").model, folder)
+    dark = darken(scenes("masks", train=3), tiny_trainer("cyclegan").model, folder, {})
     results["dark pictures"] = [sample.picture.encoded() for sample in dark.samples]
     if rank == 0:
         torch.save(results, folder / "results.pt")

@@ -115,6 +115,7 @@ stages:
     - reports/ablations/darkness/full.csv:
         cache: false
     - reports/ablations/samples/full.jpg
+    - reports/ablations/samples/full_failures.jpg
   train_baseline:
     cmd: tapetum stage ablations train_baseline
     wdir: ../..
@@ -143,6 +144,7 @@ stages:
     - reports/ablations/darkness/baseline.csv:
         cache: false
     - reports/ablations/samples/baseline.jpg
+    - reports/ablations/samples/baseline_failures.jpg
   train_phase:
     cmd: tapetum stage ablations train_phase
     wdir: ../..
@@ -171,6 +173,7 @@ stages:
     - reports/ablations/darkness/phase.csv:
         cache: false
     - reports/ablations/samples/phase.jpg
+    - reports/ablations/samples/phase_failures.jpg
   train_reliable:
     cmd: tapetum stage ablations train_reliable
     wdir: ../..
@@ -199,6 +202,7 @@ stages:
     - reports/ablations/darkness/reliable.csv:
         cache: false
     - reports/ablations/samples/reliable.jpg
+    - reports/ablations/samples/reliable_failures.jpg
   train_level5:
     cmd: tapetum stage ablations train_level5
     wdir: ../..
@@ -227,6 +231,7 @@ stages:
     - reports/ablations/darkness/level5.csv:
         cache: false
     - reports/ablations/samples/level5.jpg
+    - reports/ablations/samples/level5_failures.jpg
   train_level4:
     cmd: tapetum stage ablations train_level4
     wdir: ../..
@@ -255,6 +260,7 @@ stages:
     - reports/ablations/darkness/level4.csv:
         cache: false
     - reports/ablations/samples/level4.jpg
+    - reports/ablations/samples/level4_failures.jpg
   train_level3:
     cmd: tapetum stage ablations train_level3
     wdir: ../..
@@ -283,6 +289,7 @@ stages:
     - reports/ablations/darkness/level3.csv:
         cache: false
     - reports/ablations/samples/level3.jpg
+    - reports/ablations/samples/level3_failures.jpg
   train_canny:
     cmd: tapetum stage ablations train_canny
     wdir: ../..
@@ -311,6 +318,7 @@ stages:
     - reports/ablations/darkness/canny.csv:
         cache: false
     - reports/ablations/samples/canny.jpg
+    - reports/ablations/samples/canny_failures.jpg
   train_sobel:
     cmd: tapetum stage ablations train_sobel
     wdir: ../..
@@ -339,6 +347,7 @@ stages:
     - reports/ablations/darkness/sobel.csv:
         cache: false
     - reports/ablations/samples/sobel.jpg
+    - reports/ablations/samples/sobel_failures.jpg
   train_bdd_full:
     cmd: tapetum stage ablations train_bdd_full
     wdir: ../..
@@ -367,6 +376,7 @@ stages:
     - reports/ablations/darkness/bdd_full.csv:
         cache: false
     - reports/ablations/samples/bdd_full.jpg
+    - reports/ablations/samples/bdd_full_failures.jpg
   train_bdd_baseline:
     cmd: tapetum stage ablations train_bdd_baseline
     wdir: ../..
@@ -395,6 +405,7 @@ stages:
     - reports/ablations/darkness/bdd_baseline.csv:
         cache: false
     - reports/ablations/samples/bdd_baseline.jpg
+    - reports/ablations/samples/bdd_baseline_failures.jpg
   train_bdd_phase:
     cmd: tapetum stage ablations train_bdd_phase
     wdir: ../..
@@ -423,6 +434,7 @@ stages:
     - reports/ablations/darkness/bdd_phase.csv:
         cache: false
     - reports/ablations/samples/bdd_phase.jpg
+    - reports/ablations/samples/bdd_phase_failures.jpg
   train_bdd_reliable:
     cmd: tapetum stage ablations train_bdd_reliable
     wdir: ../..
@@ -451,6 +463,7 @@ stages:
     - reports/ablations/darkness/bdd_reliable.csv:
         cache: false
     - reports/ablations/samples/bdd_reliable.jpg
+    - reports/ablations/samples/bdd_reliable_failures.jpg
   train_bdd_level5:
     cmd: tapetum stage ablations train_bdd_level5
     wdir: ../..
@@ -479,6 +492,7 @@ stages:
     - reports/ablations/darkness/bdd_level5.csv:
         cache: false
     - reports/ablations/samples/bdd_level5.jpg
+    - reports/ablations/samples/bdd_level5_failures.jpg
   train_bdd_level4:
     cmd: tapetum stage ablations train_bdd_level4
     wdir: ../..
@@ -507,6 +521,7 @@ stages:
     - reports/ablations/darkness/bdd_level4.csv:
         cache: false
     - reports/ablations/samples/bdd_level4.jpg
+    - reports/ablations/samples/bdd_level4_failures.jpg
   train_bdd_level3:
     cmd: tapetum stage ablations train_bdd_level3
     wdir: ../..
@@ -535,6 +550,7 @@ stages:
     - reports/ablations/darkness/bdd_level3.csv:
         cache: false
     - reports/ablations/samples/bdd_level3.jpg
+    - reports/ablations/samples/bdd_level3_failures.jpg
   train_bdd_canny:
     cmd: tapetum stage ablations train_bdd_canny
     wdir: ../..
@@ -563,6 +579,7 @@ stages:
     - reports/ablations/darkness/bdd_canny.csv:
         cache: false
     - reports/ablations/samples/bdd_canny.jpg
+    - reports/ablations/samples/bdd_canny_failures.jpg
   train_bdd_sobel:
     cmd: tapetum stage ablations train_bdd_sobel
     wdir: ../..
@@ -591,6 +608,7 @@ stages:
     - reports/ablations/darkness/bdd_sobel.csv:
         cache: false
     - reports/ablations/samples/bdd_sobel.jpg
+    - reports/ablations/samples/bdd_sobel_failures.jpg
   train_n20:
     cmd: tapetum stage ablations train_n20
     wdir: ../..
@@ -619,6 +637,7 @@ stages:
     - reports/ablations/darkness/n20.csv:
         cache: false
     - reports/ablations/samples/n20.jpg
+    - reports/ablations/samples/n20_failures.jpg
   train_n64:
     cmd: tapetum stage ablations train_n64
     wdir: ../..
@@ -647,6 +666,7 @@ stages:
     - reports/ablations/darkness/n64.csv:
         cache: false
     - reports/ablations/samples/n64.jpg
+    - reports/ablations/samples/n64_failures.jpg
   train_n100:
     cmd: tapetum stage ablations train_n100
     wdir: ../..
@@ -675,6 +695,7 @@ stages:
     - reports/ablations/darkness/n100.csv:
         cache: false
     - reports/ablations/samples/n100.jpg
+    - reports/ablations/samples/n100_failures.jpg
   train_k10:
     cmd: tapetum stage ablations train_k10
     wdir: ../..
@@ -703,6 +724,7 @@ stages:
     - reports/ablations/darkness/k10.csv:
         cache: false
     - reports/ablations/samples/k10.jpg
+    - reports/ablations/samples/k10_failures.jpg
   train_k20:
     cmd: tapetum stage ablations train_k20
     wdir: ../..
@@ -731,6 +753,7 @@ stages:
     - reports/ablations/darkness/k20.csv:
         cache: false
     - reports/ablations/samples/k20.jpg
+    - reports/ablations/samples/k20_failures.jpg
   train_k80:
     cmd: tapetum stage ablations train_k80
     wdir: ../..
@@ -759,6 +782,7 @@ stages:
     - reports/ablations/darkness/k80.csv:
         cache: false
     - reports/ablations/samples/k80.jpg
+    - reports/ablations/samples/k80_failures.jpg
   explain_full:
     cmd: tapetum stage ablations explain_full
     wdir: ../..
@@ -857,139 +881,268 @@ stages:
     wdir: ../..
     deps:
     - reports/ablations/tables/ablations.md
-    - reports/ablations/baseline.json
-    - reports/ablations/bdd_baseline.json
-    - reports/ablations/bdd_canny.json
-    - reports/ablations/bdd_full.json
-    - reports/ablations/bdd_level3.json
-    - reports/ablations/bdd_level4.json
-    - reports/ablations/bdd_level5.json
-    - reports/ablations/bdd_phase.json
-    - reports/ablations/bdd_reliable.json
-    - reports/ablations/bdd_sobel.json
-    - reports/ablations/tables/by_class.md
-    - reports/ablations/canny.json
-    - reports/ablations/full.json
-    - reports/ablations/k10.json
-    - reports/ablations/k20.json
-    - reports/ablations/k80.json
-    - reports/ablations/level3.json
-    - reports/ablations/level4.json
-    - reports/ablations/level5.json
-    - reports/ablations/n100.json
-    - reports/ablations/n20.json
-    - reports/ablations/n64.json
-    - reports/ablations/phase.json
-    - reports/ablations/tables/points.md
-    - reports/ablations/tables/prototypes.md
-    - reports/ablations/reliable.json
-    - reports/ablations/sobel.json
-    params:
-    - reports/ablations/resolved-params.json:
-      - report
-    outs:
-    - reports/ablations/summary.md:
-        cache: false
-  publish:
-    cmd: tapetum stage ablations publish
-    wdir: ../..
-    always_changed: true
-    deps:
     - reports/ablations/curves/baseline.csv
+    - reports/ablations/samples/baseline_failures.jpg
     - data/ablations/records/baseline.json
     - reports/ablations/baseline.json
     - reports/ablations/samples/baseline.jpg
+    - reports/ablations/splits/bdd100k.json
+    - reports/ablations/splits/bdd100k_night.json
     - reports/ablations/curves/bdd_baseline.csv
+    - reports/ablations/samples/bdd_baseline_failures.jpg
     - data/ablations/records/bdd_baseline.json
     - reports/ablations/bdd_baseline.json
     - reports/ablations/samples/bdd_baseline.jpg
     - reports/ablations/curves/bdd_canny.csv
+    - reports/ablations/samples/bdd_canny_failures.jpg
     - data/ablations/records/bdd_canny.json
     - reports/ablations/bdd_canny.json
     - reports/ablations/samples/bdd_canny.jpg
     - reports/ablations/curves/bdd_full.csv
+    - reports/ablations/samples/bdd_full_failures.jpg
     - data/ablations/records/bdd_full.json
     - reports/ablations/bdd_full.json
     - reports/ablations/samples/bdd_full.jpg
     - reports/ablations/curves/bdd_level3.csv
+    - reports/ablations/samples/bdd_level3_failures.jpg
     - data/ablations/records/bdd_level3.json
     - reports/ablations/bdd_level3.json
     - reports/ablations/samples/bdd_level3.jpg
     - reports/ablations/curves/bdd_level4.csv
+    - reports/ablations/samples/bdd_level4_failures.jpg
     - data/ablations/records/bdd_level4.json
     - reports/ablations/bdd_level4.json
     - reports/ablations/samples/bdd_level4.jpg
     - reports/ablations/curves/bdd_level5.csv
+    - reports/ablations/samples/bdd_level5_failures.jpg
     - data/ablations/records/bdd_level5.json
     - reports/ablations/bdd_level5.json
     - reports/ablations/samples/bdd_level5.jpg
     - reports/ablations/curves/bdd_phase.csv
+    - reports/ablations/samples/bdd_phase_failures.jpg
     - data/ablations/records/bdd_phase.json
     - reports/ablations/bdd_phase.json
     - reports/ablations/samples/bdd_phase.jpg
     - reports/ablations/curves/bdd_reliable.csv
+    - reports/ablations/samples/bdd_reliable_failures.jpg
     - data/ablations/records/bdd_reliable.json
     - reports/ablations/bdd_reliable.json
     - reports/ablations/samples/bdd_reliable.jpg
     - reports/ablations/curves/bdd_sobel.csv
+    - reports/ablations/samples/bdd_sobel_failures.jpg
     - data/ablations/records/bdd_sobel.json
     - reports/ablations/bdd_sobel.json
     - reports/ablations/samples/bdd_sobel.jpg
+    - reports/ablations/figures/by_class.png
+    - reports/ablations/tables/by_class.md
     - reports/ablations/curves/canny.csv
+    - reports/ablations/samples/canny_failures.jpg
     - data/ablations/records/canny.json
     - reports/ablations/canny.json
     - reports/ablations/samples/canny.jpg
     - reports/ablations/curves/full.csv
+    - reports/ablations/samples/full_failures.jpg
     - reports/ablations/figures/full_prototypes.jpg
     - data/ablations/records/full.json
     - reports/ablations/full.json
     - reports/ablations/samples/full.jpg
     - reports/ablations/figures/full_phase.jpg
     - reports/ablations/curves/k10.csv
+    - reports/ablations/samples/k10_failures.jpg
     - data/ablations/records/k10.json
     - reports/ablations/k10.json
     - reports/ablations/samples/k10.jpg
     - reports/ablations/curves/k20.csv
+    - reports/ablations/samples/k20_failures.jpg
     - data/ablations/records/k20.json
     - reports/ablations/k20.json
     - reports/ablations/samples/k20.jpg
     - reports/ablations/curves/k80.csv
+    - reports/ablations/samples/k80_failures.jpg
     - data/ablations/records/k80.json
     - reports/ablations/k80.json
     - reports/ablations/samples/k80.jpg
     - reports/ablations/curves/level3.csv
+    - reports/ablations/samples/level3_failures.jpg
     - data/ablations/records/level3.json
     - reports/ablations/level3.json
     - reports/ablations/samples/level3.jpg
     - reports/ablations/curves/level4.csv
+    - reports/ablations/samples/level4_failures.jpg
     - data/ablations/records/level4.json
     - reports/ablations/level4.json
     - reports/ablations/samples/level4.jpg
     - reports/ablations/curves/level5.csv
+    - reports/ablations/samples/level5_failures.jpg
     - data/ablations/records/level5.json
     - reports/ablations/level5.json
     - reports/ablations/samples/level5.jpg
     - reports/ablations/curves/n100.csv
+    - reports/ablations/samples/n100_failures.jpg
     - data/ablations/records/n100.json
     - reports/ablations/n100.json
     - reports/ablations/samples/n100.jpg
     - reports/ablations/curves/n20.csv
+    - reports/ablations/samples/n20_failures.jpg
     - data/ablations/records/n20.json
     - reports/ablations/n20.json
     - reports/ablations/samples/n20.jpg
     - reports/ablations/curves/n64.csv
+    - reports/ablations/samples/n64_failures.jpg
     - data/ablations/records/n64.json
     - reports/ablations/n64.json
     - reports/ablations/samples/n64.jpg
+    - reports/ablations/splits/nightcity.json
     - reports/ablations/curves/phase.csv
+    - reports/ablations/samples/phase_failures.jpg
     - data/ablations/records/phase.json
     - reports/ablations/phase.json
     - reports/ablations/samples/phase.jpg
+    - reports/ablations/figures/points.png
+    - reports/ablations/tables/points.md
+    - reports/ablations/figures/prototypes.png
+    - reports/ablations/tables/prototypes.md
     - reports/ablations/curves/reliable.csv
+    - reports/ablations/samples/reliable_failures.jpg
     - data/ablations/records/reliable.json
     - reports/ablations/reliable.json
     - reports/ablations/samples/reliable.jpg
     - reports/ablations/curves/sobel.csv
+    - reports/ablations/samples/sobel_failures.jpg
+    - data/ablations/records/sobel.json
+    - reports/ablations/sobel.json
+    - reports/ablations/samples/sobel.jpg
+    params:
+    - reports/ablations/resolved-params.json:
+      - report
+    outs:
+    - reports/ablations/summary.md:
+        cache: false
+    - reports/ablations/index.html
+  publish:
+    cmd: tapetum stage ablations publish
+    wdir: ../..
+    always_changed: true
+    deps:
+    - reports/ablations/curves/baseline.csv
+    - reports/ablations/samples/baseline_failures.jpg
+    - data/ablations/records/baseline.json
+    - reports/ablations/baseline.json
+    - reports/ablations/samples/baseline.jpg
+    - reports/ablations/curves/bdd_baseline.csv
+    - reports/ablations/samples/bdd_baseline_failures.jpg
+    - data/ablations/records/bdd_baseline.json
+    - reports/ablations/bdd_baseline.json
+    - reports/ablations/samples/bdd_baseline.jpg
+    - reports/ablations/curves/bdd_canny.csv
+    - reports/ablations/samples/bdd_canny_failures.jpg
+    - data/ablations/records/bdd_canny.json
+    - reports/ablations/bdd_canny.json
+    - reports/ablations/samples/bdd_canny.jpg
+    - reports/ablations/curves/bdd_full.csv
+    - reports/ablations/samples/bdd_full_failures.jpg
+    - data/ablations/records/bdd_full.json
+    - reports/ablations/bdd_full.json
+    - reports/ablations/samples/bdd_full.jpg
+    - reports/ablations/curves/bdd_level3.csv
+    - reports/ablations/samples/bdd_level3_failures.jpg
+    - data/ablations/records/bdd_level3.json
+    - reports/ablations/bdd_level3.json
+    - reports/ablations/samples/bdd_level3.jpg
+    - reports/ablations/curves/bdd_level4.csv
+    - reports/ablations/samples/bdd_level4_failures.jpg
+    - data/ablations/records/bdd_level4.json
+    - reports/ablations/bdd_level4.json
+    - reports/ablations/samples/bdd_level4.jpg
+    - reports/ablations/curves/bdd_level5.csv
+    - reports/ablations/samples/bdd_level5_failures.jpg
+    - data/ablations/records/bdd_level5.json
+    - reports/ablations/bdd_level5.json
+    - reports/ablations/samples/bdd_level5.jpg
+    - reports/ablations/curves/bdd_phase.csv
+    - reports/ablations/samples/bdd_phase_failures.jpg
+    - data/ablations/records/bdd_phase.json
+    - reports/ablations/bdd_phase.json
+    - reports/ablations/samples/bdd_phase.jpg
+    - reports/ablations/curves/bdd_reliable.csv
+    - reports/ablations/samples/bdd_reliable_failures.jpg
+    - data/ablations/records/bdd_reliable.json
+    - reports/ablations/bdd_reliable.json
+    - reports/ablations/samples/bdd_reliable.jpg
+    - reports/ablations/curves/bdd_sobel.csv
+    - reports/ablations/samples/bdd_sobel_failures.jpg
+    - data/ablations/records/bdd_sobel.json
+    - reports/ablations/bdd_sobel.json
+    - reports/ablations/samples/bdd_sobel.jpg
+    - reports/ablations/curves/canny.csv
+    - reports/ablations/samples/canny_failures.jpg
+    - data/ablations/records/canny.json
+    - reports/ablations/canny.json
+    - reports/ablations/samples/canny.jpg
+    - reports/ablations/curves/full.csv
+    - reports/ablations/samples/full_failures.jpg
+    - reports/ablations/figures/full_prototypes.jpg
+    - data/ablations/records/full.json
+    - reports/ablations/full.json
+    - reports/ablations/samples/full.jpg
+    - reports/ablations/figures/full_phase.jpg
+    - reports/ablations/curves/k10.csv
+    - reports/ablations/samples/k10_failures.jpg
+    - data/ablations/records/k10.json
+    - reports/ablations/k10.json
+    - reports/ablations/samples/k10.jpg
+    - reports/ablations/curves/k20.csv
+    - reports/ablations/samples/k20_failures.jpg
+    - data/ablations/records/k20.json
+    - reports/ablations/k20.json
+    - reports/ablations/samples/k20.jpg
+    - reports/ablations/curves/k80.csv
+    - reports/ablations/samples/k80_failures.jpg
+    - data/ablations/records/k80.json
+    - reports/ablations/k80.json
+    - reports/ablations/samples/k80.jpg
+    - reports/ablations/curves/level3.csv
+    - reports/ablations/samples/level3_failures.jpg
+    - data/ablations/records/level3.json
+    - reports/ablations/level3.json
+    - reports/ablations/samples/level3.jpg
+    - reports/ablations/curves/level4.csv
+    - reports/ablations/samples/level4_failures.jpg
+    - data/ablations/records/level4.json
+    - reports/ablations/level4.json
+    - reports/ablations/samples/level4.jpg
+    - reports/ablations/curves/level5.csv
+    - reports/ablations/samples/level5_failures.jpg
+    - data/ablations/records/level5.json
+    - reports/ablations/level5.json
+    - reports/ablations/samples/level5.jpg
+    - reports/ablations/curves/n100.csv
+    - reports/ablations/samples/n100_failures.jpg
+    - data/ablations/records/n100.json
+    - reports/ablations/n100.json
+    - reports/ablations/samples/n100.jpg
+    - reports/ablations/curves/n20.csv
+    - reports/ablations/samples/n20_failures.jpg
+    - data/ablations/records/n20.json
+    - reports/ablations/n20.json
+    - reports/ablations/samples/n20.jpg
+    - reports/ablations/curves/n64.csv
+    - reports/ablations/samples/n64_failures.jpg
+    - data/ablations/records/n64.json
+    - reports/ablations/n64.json
+    - reports/ablations/samples/n64.jpg
+    - reports/ablations/curves/phase.csv
+    - reports/ablations/samples/phase_failures.jpg
+    - data/ablations/records/phase.json
+    - reports/ablations/phase.json
+    - reports/ablations/samples/phase.jpg
+    - reports/ablations/curves/reliable.csv
+    - reports/ablations/samples/reliable_failures.jpg
+    - data/ablations/records/reliable.json
+    - reports/ablations/reliable.json
+    - reports/ablations/samples/reliable.jpg
+    - reports/ablations/curves/sobel.csv
+    - reports/ablations/samples/sobel_failures.jpg
     - data/ablations/records/sobel.json
     - reports/ablations/sobel.json
     - reports/ablations/samples/sobel.jpg
@@ -1032,6 +1185,7 @@ plots:
     y: score
     title: 'full: score by darkness'
 - ../../reports/ablations/samples/full.jpg
+- ../../reports/ablations/samples/full_failures.jpg
 - ../../reports/ablations/curves/baseline.csv:
     x: step
     y: loss
@@ -1041,6 +1195,7 @@ plots:
     y: score
     title: 'baseline: score by darkness'
 - ../../reports/ablations/samples/baseline.jpg
+- ../../reports/ablations/samples/baseline_failures.jpg
 - ../../reports/ablations/curves/phase.csv:
     x: step
     y: loss
@@ -1050,6 +1205,7 @@ plots:
     y: score
     title: 'phase: score by darkness'
 - ../../reports/ablations/samples/phase.jpg
+- ../../reports/ablations/samples/phase_failures.jpg
 - ../../reports/ablations/curves/reliable.csv:
     x: step
     y: loss
@@ -1059,6 +1215,7 @@ plots:
     y: score
     title: 'reliable: score by darkness'
 - ../../reports/ablations/samples/reliable.jpg
+- ../../reports/ablations/samples/reliable_failures.jpg
 - ../../reports/ablations/curves/level5.csv:
     x: step
     y: loss
@@ -1068,6 +1225,7 @@ plots:
     y: score
     title: 'level5: score by darkness'
 - ../../reports/ablations/samples/level5.jpg
+- ../../reports/ablations/samples/level5_failures.jpg
 - ../../reports/ablations/curves/level4.csv:
     x: step
     y: loss
@@ -1077,6 +1235,7 @@ plots:
     y: score
     title: 'level4: score by darkness'
 - ../../reports/ablations/samples/level4.jpg
+- ../../reports/ablations/samples/level4_failures.jpg
 - ../../reports/ablations/curves/level3.csv:
     x: step
     y: loss
@@ -1086,6 +1245,7 @@ plots:
     y: score
     title: 'level3: score by darkness'
 - ../../reports/ablations/samples/level3.jpg
+- ../../reports/ablations/samples/level3_failures.jpg
 - ../../reports/ablations/curves/canny.csv:
     x: step
     y: loss
@@ -1095,6 +1255,7 @@ plots:
     y: score
     title: 'canny: score by darkness'
 - ../../reports/ablations/samples/canny.jpg
+- ../../reports/ablations/samples/canny_failures.jpg
 - ../../reports/ablations/curves/sobel.csv:
     x: step
     y: loss
@@ -1104,6 +1265,7 @@ plots:
     y: score
     title: 'sobel: score by darkness'
 - ../../reports/ablations/samples/sobel.jpg
+- ../../reports/ablations/samples/sobel_failures.jpg
 - ../../reports/ablations/curves/bdd_full.csv:
     x: step
     y: loss
@@ -1113,6 +1275,7 @@ plots:
     y: score
     title: 'bdd_full: score by darkness'
 - ../../reports/ablations/samples/bdd_full.jpg
+- ../../reports/ablations/samples/bdd_full_failures.jpg
 - ../../reports/ablations/curves/bdd_baseline.csv:
     x: step
     y: loss
@@ -1122,6 +1285,7 @@ plots:
     y: score
     title: 'bdd_baseline: score by darkness'
 - ../../reports/ablations/samples/bdd_baseline.jpg
+- ../../reports/ablations/samples/bdd_baseline_failures.jpg
 - ../../reports/ablations/curves/bdd_phase.csv:
     x: step
     y: loss
@@ -1131,6 +1295,7 @@ plots:
     y: score
     title: 'bdd_phase: score by darkness'
 - ../../reports/ablations/samples/bdd_phase.jpg
+- ../../reports/ablations/samples/bdd_phase_failures.jpg
 - ../../reports/ablations/curves/bdd_reliable.csv:
     x: step
     y: loss
@@ -1140,6 +1305,7 @@ plots:
     y: score
     title: 'bdd_reliable: score by darkness'
 - ../../reports/ablations/samples/bdd_reliable.jpg
+- ../../reports/ablations/samples/bdd_reliable_failures.jpg
 - ../../reports/ablations/curves/bdd_level5.csv:
     x: step
     y: loss
@@ -1149,6 +1315,7 @@ plots:
     y: score
     title: 'bdd_level5: score by darkness'
 - ../../reports/ablations/samples/bdd_level5.jpg
+- ../../reports/ablations/samples/bdd_level5_failures.jpg
 - ../../reports/ablations/curves/bdd_level4.csv:
     x: step
     y: loss
@@ -1158,6 +1325,7 @@ plots:
     y: score
     title: 'bdd_level4: score by darkness'
 - ../../reports/ablations/samples/bdd_level4.jpg
+- ../../reports/ablations/samples/bdd_level4_failures.jpg
 - ../../reports/ablations/curves/bdd_level3.csv:
     x: step
     y: loss
@@ -1167,6 +1335,7 @@ plots:
     y: score
     title: 'bdd_level3: score by darkness'
 - ../../reports/ablations/samples/bdd_level3.jpg
+- ../../reports/ablations/samples/bdd_level3_failures.jpg
 - ../../reports/ablations/curves/bdd_canny.csv:
     x: step
     y: loss
@@ -1176,6 +1345,7 @@ plots:
     y: score
     title: 'bdd_canny: score by darkness'
 - ../../reports/ablations/samples/bdd_canny.jpg
+- ../../reports/ablations/samples/bdd_canny_failures.jpg
 - ../../reports/ablations/curves/bdd_sobel.csv:
     x: step
     y: loss
@@ -1185,6 +1355,7 @@ plots:
     y: score
     title: 'bdd_sobel: score by darkness'
 - ../../reports/ablations/samples/bdd_sobel.jpg
+- ../../reports/ablations/samples/bdd_sobel_failures.jpg
 - ../../reports/ablations/curves/n20.csv:
     x: step
     y: loss
@@ -1194,6 +1365,7 @@ plots:
     y: score
     title: 'n20: score by darkness'
 - ../../reports/ablations/samples/n20.jpg
+- ../../reports/ablations/samples/n20_failures.jpg
 - ../../reports/ablations/curves/n64.csv:
     x: step
     y: loss
@@ -1203,6 +1375,7 @@ plots:
     y: score
     title: 'n64: score by darkness'
 - ../../reports/ablations/samples/n64.jpg
+- ../../reports/ablations/samples/n64_failures.jpg
 - ../../reports/ablations/curves/n100.csv:
     x: step
     y: loss
@@ -1212,6 +1385,7 @@ plots:
     y: score
     title: 'n100: score by darkness'
 - ../../reports/ablations/samples/n100.jpg
+- ../../reports/ablations/samples/n100_failures.jpg
 - ../../reports/ablations/curves/k10.csv:
     x: step
     y: loss
@@ -1221,6 +1395,7 @@ plots:
     y: score
     title: 'k10: score by darkness'
 - ../../reports/ablations/samples/k10.jpg
+- ../../reports/ablations/samples/k10_failures.jpg
 - ../../reports/ablations/curves/k20.csv:
     x: step
     y: loss
@@ -1230,6 +1405,7 @@ plots:
     y: score
     title: 'k20: score by darkness'
 - ../../reports/ablations/samples/k20.jpg
+- ../../reports/ablations/samples/k20_failures.jpg
 - ../../reports/ablations/curves/k80.csv:
     x: step
     y: loss
@@ -1239,6 +1415,7 @@ plots:
     y: score
     title: 'k80: score by darkness'
 - ../../reports/ablations/samples/k80.jpg
+- ../../reports/ablations/samples/k80_failures.jpg
 - ../../reports/ablations/figures/full_phase.jpg
 - ../../reports/ablations/figures/full_prototypes.jpg
 - ../../reports/ablations/figures/by_class.png

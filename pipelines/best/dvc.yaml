@@ -274,6 +274,7 @@ stages:
     - reports/best/darkness/htc.csv:
         cache: false
     - reports/best/samples/htc.jpg
+    - reports/best/samples/htc_failures.jpg
   train_swin_nightcity:
     cmd: tapetum stage best train_swin_nightcity
     wdir: ../..
@@ -303,6 +304,7 @@ stages:
     - reports/best/darkness/swin_nightcity.csv:
         cache: false
     - reports/best/samples/swin_nightcity.jpg
+    - reports/best/samples/swin_nightcity_failures.jpg
   train_swin_fine:
     cmd: tapetum stage best train_swin_fine
     wdir: ../..
@@ -332,6 +334,7 @@ stages:
     - reports/best/darkness/swin_fine.csv:
         cache: false
     - reports/best/samples/swin_fine.jpg
+    - reports/best/samples/swin_fine_failures.jpg
   train_swin_bdd_night:
     cmd: tapetum stage best train_swin_bdd_night
     wdir: ../..
@@ -361,6 +364,7 @@ stages:
     - reports/best/darkness/swin_bdd_night.csv:
         cache: false
     - reports/best/samples/swin_bdd_night.jpg
+    - reports/best/samples/swin_bdd_night_failures.jpg
   train_swin_both:
     cmd: tapetum stage best train_swin_both
     wdir: ../..
@@ -392,6 +396,7 @@ stages:
     - reports/best/darkness/swin_both.csv:
         cache: false
     - reports/best/samples/swin_both.jpg
+    - reports/best/samples/swin_both_failures.jpg
   train_swin_bdd:
     cmd: tapetum stage best train_swin_bdd
     wdir: ../..
@@ -422,6 +427,7 @@ stages:
     - reports/best/darkness/swin_bdd.csv:
         cache: false
     - reports/best/samples/swin_bdd.jpg
+    - reports/best/samples/swin_bdd_failures.jpg
   table_aerial:
     cmd: tapetum stage best table_aerial
     wdir: ../..
@@ -457,19 +463,56 @@ stages:
     wdir: ../..
     deps:
     - reports/best/tables/aerial.md
+    - reports/best/splits/bdd100k.json
+    - reports/best/splits/bdd100k_night.json
+    - reports/best/splits/cityscapes.json
+    - reports/best/splits/dark_zurich.json
+    - reports/best/curves/darkener.csv
+    - data/best/records/darkener.json
+    - reports/best/curves/htc.csv
+    - reports/best/samples/htc_failures.jpg
+    - data/best/records/htc.json
     - reports/best/htc.json
+    - reports/best/samples/htc.jpg
+    - reports/best/splits/isaid.json
+    - reports/best/audits/isaid_dark.json
+    - reports/best/audits/isaid_dark.jpg
+    - reports/best/splits/lol.json
     - reports/best/tables/night.md
+    - reports/best/splits/nightcity.json
+    - reports/best/splits/nightcity_fine.json
+    - reports/best/curves/swin_bdd.csv
+    - reports/best/samples/swin_bdd_failures.jpg
+    - data/best/records/swin_bdd.json
     - reports/best/swin_bdd.json
+    - reports/best/samples/swin_bdd.jpg
+    - reports/best/curves/swin_bdd_night.csv
+    - reports/best/samples/swin_bdd_night_failures.jpg
+    - data/best/records/swin_bdd_night.json
     - reports/best/swin_bdd_night.json
+    - reports/best/samples/swin_bdd_night.jpg
+    - reports/best/curves/swin_both.csv
+    - reports/best/samples/swin_both_failures.jpg
+    - data/best/records/swin_both.json
     - reports/best/swin_both.json
+    - reports/best/samples/swin_both.jpg
+    - reports/best/curves/swin_fine.csv
+    - reports/best/samples/swin_fine_failures.jpg
+    - data/best/records/swin_fine.json
     - reports/best/swin_fine.json
+    - reports/best/samples/swin_fine.jpg
+    - reports/best/curves/swin_nightcity.csv
+    - reports/best/samples/swin_nightcity_failures.jpg
+    - data/best/records/swin_nightcity.json
     - reports/best/swin_nightcity.json
+    - reports/best/samples/swin_nightcity.jpg
     params:
     - reports/best/resolved-params.json:
       - report
     outs:
     - reports/best/summary.md:
         cache: false
+    - reports/best/index.html
   publish:
     cmd: tapetum stage best publish
     wdir: ../..
@@ -478,6 +521,7 @@ stages:
     - reports/best/curves/darkener.csv
     - data/best/records/darkener.json
     - reports/best/curves/htc.csv
+    - reports/best/samples/htc_failures.jpg
     - data/best/records/htc.json
     - reports/best/htc.json
     - reports/best/samples/htc.jpg
@@ -485,22 +529,27 @@ stages:
     - reports/best/audits/isaid_dark.jpg
     - reports/best/summary.md
     - reports/best/curves/swin_bdd.csv
+    - reports/best/samples/swin_bdd_failures.jpg
     - data/best/records/swin_bdd.json
     - reports/best/swin_bdd.json
     - reports/best/samples/swin_bdd.jpg
     - reports/best/curves/swin_bdd_night.csv
+    - reports/best/samples/swin_bdd_night_failures.jpg
     - data/best/records/swin_bdd_night.json
     - reports/best/swin_bdd_night.json
     - reports/best/samples/swin_bdd_night.jpg
     - reports/best/curves/swin_both.csv
+    - reports/best/samples/swin_both_failures.jpg
     - data/best/records/swin_both.json
     - reports/best/swin_both.json
     - reports/best/samples/swin_both.jpg
     - reports/best/curves/swin_fine.csv
+    - reports/best/samples/swin_fine_failures.jpg
     - data/best/records/swin_fine.json
     - reports/best/swin_fine.json
     - reports/best/samples/swin_fine.jpg
     - reports/best/curves/swin_nightcity.csv
+    - reports/best/samples/swin_nightcity_failures.jpg
     - data/best/records/swin_nightcity.json
     - reports/best/swin_nightcity.json
     - reports/best/samples/swin_nightcity.jpg
@@ -529,6 +578,7 @@ plots:
     y: score
     title: 'htc: score by darkness'
 - ../../reports/best/samples/htc.jpg
+- ../../reports/best/samples/htc_failures.jpg
 - ../../reports/best/curves/swin_nightcity.csv:
     x: step
     y: loss
@@ -538,6 +588,7 @@ plots:
     y: score
     title: 'swin_nightcity: score by darkness'
 - ../../reports/best/samples/swin_nightcity.jpg
+- ../../reports/best/samples/swin_nightcity_failures.jpg
 - ../../reports/best/curves/swin_fine.csv:
     x: step
     y: loss
@@ -547,6 +598,7 @@ plots:
     y: score
     title: 'swin_fine: score by darkness'
 - ../../reports/best/samples/swin_fine.jpg
+- ../../reports/best/samples/swin_fine_failures.jpg
 - ../../reports/best/curves/swin_bdd_night.csv:
     x: step
     y: loss
@@ -556,6 +608,7 @@ plots:
     y: score
     title: 'swin_bdd_night: score by darkness'
 - ../../reports/best/samples/swin_bdd_night.jpg
+- ../../reports/best/samples/swin_bdd_night_failures.jpg
 - ../../reports/best/curves/swin_both.csv:
     x: step
     y: loss
@@ -565,6 +618,7 @@ plots:
     y: score
     title: 'swin_both: score by darkness'
 - ../../reports/best/samples/swin_both.jpg
+- ../../reports/best/samples/swin_both_failures.jpg
 - ../../reports/best/curves/swin_bdd.csv:
     x: step
     y: loss
@@ -574,3 +628,4 @@ plots:
     y: score
     title: 'swin_bdd: score by darkness'
 - ../../reports/best/samples/swin_bdd.jpg
+- ../../reports/best/samples/swin_bdd_failures.jpg

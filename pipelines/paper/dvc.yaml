@@ -271,6 +271,7 @@ stages:
     - reports/paper/darkness/enhancer.csv:
         cache: false
     - reports/paper/samples/enhancer.jpg
+    - reports/paper/samples/enhancer_failures.jpg
   train_htc_clear:
     cmd: tapetum stage paper train_htc_clear
     wdir: ../..
@@ -299,6 +300,7 @@ stages:
     - reports/paper/darkness/htc_clear.csv:
         cache: false
     - reports/paper/samples/htc_clear.jpg
+    - reports/paper/samples/htc_clear_failures.jpg
   train_htc_dark:
     cmd: tapetum stage paper train_htc_dark
     wdir: ../..
@@ -328,6 +330,7 @@ stages:
     - reports/paper/darkness/htc_dark.csv:
         cache: false
     - reports/paper/samples/htc_dark.jpg
+    - reports/paper/samples/htc_dark_failures.jpg
   train_htc_enhancer:
     cmd: tapetum stage paper train_htc_enhancer
     wdir: ../..
@@ -357,6 +360,7 @@ stages:
     - reports/paper/darkness/htc_enhancer.csv:
         cache: false
     - reports/paper/samples/htc_enhancer.jpg
+    - reports/paper/samples/htc_enhancer_failures.jpg
   train_htc_residual:
     cmd: tapetum stage paper train_htc_residual
     wdir: ../..
@@ -385,6 +389,7 @@ stages:
     - reports/paper/darkness/htc_residual.csv:
         cache: false
     - reports/paper/samples/htc_residual.jpg
+    - reports/paper/samples/htc_residual_failures.jpg
   train_htc_proposed:
     cmd: tapetum stage paper train_htc_proposed
     wdir: ../..
@@ -414,6 +419,7 @@ stages:
     - reports/paper/darkness/htc_proposed.csv:
         cache: false
     - reports/paper/samples/htc_proposed.jpg
+    - reports/paper/samples/htc_proposed_failures.jpg
   train_r101_nightcity:
     cmd: tapetum stage paper train_r101_nightcity
     wdir: ../..
@@ -442,6 +448,7 @@ stages:
     - reports/paper/darkness/r101_nightcity.csv:
         cache: false
     - reports/paper/samples/r101_nightcity.jpg
+    - reports/paper/samples/r101_nightcity_failures.jpg
   train_r101_fine:
     cmd: tapetum stage paper train_r101_fine
     wdir: ../..
@@ -470,6 +477,7 @@ stages:
     - reports/paper/darkness/r101_fine.csv:
         cache: false
     - reports/paper/samples/r101_fine.jpg
+    - reports/paper/samples/r101_fine_failures.jpg
   train_r101_both:
     cmd: tapetum stage paper train_r101_both
     wdir: ../..
@@ -500,6 +508,7 @@ stages:
     - reports/paper/darkness/r101_both.csv:
         cache: false
     - reports/paper/samples/r101_both.jpg
+    - reports/paper/samples/r101_both_failures.jpg
   train_r101_bdd_night:
     cmd: tapetum stage paper train_r101_bdd_night
     wdir: ../..
@@ -528,6 +537,7 @@ stages:
     - reports/paper/darkness/r101_bdd_night.csv:
         cache: false
     - reports/paper/samples/r101_bdd_night.jpg
+    - reports/paper/samples/r101_bdd_night_failures.jpg
   train_r101_bdd:
     cmd: tapetum stage paper train_r101_bdd
     wdir: ../..
@@ -556,6 +566,7 @@ stages:
     - reports/paper/darkness/r101_bdd.csv:
         cache: false
     - reports/paper/samples/r101_bdd.jpg
+    - reports/paper/samples/r101_bdd_failures.jpg
   train_swin_nightcity:
     cmd: tapetum stage paper train_swin_nightcity
     wdir: ../..
@@ -584,6 +595,7 @@ stages:
     - reports/paper/darkness/swin_nightcity.csv:
         cache: false
     - reports/paper/samples/swin_nightcity.jpg
+    - reports/paper/samples/swin_nightcity_failures.jpg
   train_swin_fine:
     cmd: tapetum stage paper train_swin_fine
     wdir: ../..
@@ -612,6 +624,7 @@ stages:
     - reports/paper/darkness/swin_fine.csv:
         cache: false
     - reports/paper/samples/swin_fine.jpg
+    - reports/paper/samples/swin_fine_failures.jpg
   train_swin_both:
     cmd: tapetum stage paper train_swin_both
     wdir: ../..
@@ -642,6 +655,7 @@ stages:
     - reports/paper/darkness/swin_both.csv:
         cache: false
     - reports/paper/samples/swin_both.jpg
+    - reports/paper/samples/swin_both_failures.jpg
   train_swin_bdd_night:
     cmd: tapetum stage paper train_swin_bdd_night
     wdir: ../..
@@ -670,6 +684,7 @@ stages:
     - reports/paper/darkness/swin_bdd_night.csv:
         cache: false
     - reports/paper/samples/swin_bdd_night.jpg
+    - reports/paper/samples/swin_bdd_night_failures.jpg
   train_swin_bdd:
     cmd: tapetum stage paper train_swin_bdd
     wdir: ../..
@@ -698,6 +713,7 @@ stages:
     - reports/paper/darkness/swin_bdd.csv:
         cache: false
     - reports/paper/samples/swin_bdd.jpg
+    - reports/paper/samples/swin_bdd_failures.jpg
   table_aerial:
     cmd: tapetum stage paper table_aerial
     wdir: ../..
@@ -760,29 +776,106 @@ stages:
     deps:
     - reports/paper/tables/aerial.md
     - reports/paper/tables/aerial_devkit.md
+    - reports/paper/splits/bdd100k.json
+    - reports/paper/splits/bdd100k_night.json
+    - reports/paper/splits/cityscapes.json
+    - reports/paper/curves/darkener.csv
+    - data/paper/records/darkener.json
+    - reports/paper/curves/enhancer.csv
+    - reports/paper/samples/enhancer_failures.jpg
+    - data/paper/records/enhancer.json
     - reports/paper/enhancer.json
+    - reports/paper/samples/enhancer.jpg
+    - reports/paper/curves/htc_clear.csv
+    - reports/paper/samples/htc_clear_failures.jpg
+    - data/paper/records/htc_clear.json
     - reports/paper/htc_clear.json
+    - reports/paper/samples/htc_clear.jpg
+    - reports/paper/curves/htc_dark.csv
+    - reports/paper/samples/htc_dark_failures.jpg
+    - data/paper/records/htc_dark.json
     - reports/paper/htc_dark.json
+    - reports/paper/samples/htc_dark.jpg
+    - reports/paper/curves/htc_enhancer.csv
+    - reports/paper/samples/htc_enhancer_failures.jpg
+    - data/paper/records/htc_enhancer.json
     - reports/paper/htc_enhancer.json
+    - reports/paper/samples/htc_enhancer.jpg
+    - reports/paper/curves/htc_proposed.csv
+    - reports/paper/samples/htc_proposed_failures.jpg
+    - data/paper/records/htc_proposed.json
     - reports/paper/htc_proposed.json
+    - reports/paper/samples/htc_proposed.jpg
+    - reports/paper/curves/htc_residual.csv
+    - reports/paper/samples/htc_residual_failures.jpg
+    - data/paper/records/htc_residual.json
     - reports/paper/htc_residual.json
+    - reports/paper/samples/htc_residual.jpg
+    - reports/paper/splits/isaid.json
+    - reports/paper/audits/isaid_dark.json
+    - reports/paper/audits/isaid_dark.jpg
+    - reports/paper/splits/lol.json
+    - reports/paper/splits/lol_eval15.json
     - reports/paper/tables/night.md
+    - reports/paper/splits/nightcity.json
+    - reports/paper/splits/nightcity_fine.json
+    - reports/paper/curves/r101_bdd.csv
+    - reports/paper/samples/r101_bdd_failures.jpg
+    - data/paper/records/r101_bdd.json
     - reports/paper/r101_bdd.json
+    - reports/paper/samples/r101_bdd.jpg
+    - reports/paper/curves/r101_bdd_night.csv
+    - reports/paper/samples/r101_bdd_night_failures.jpg
+    - data/paper/records/r101_bdd_night.json
     - reports/paper/r101_bdd_night.json
+    - reports/paper/samples/r101_bdd_night.jpg
+    - reports/paper/curves/r101_both.csv
+    - reports/paper/samples/r101_both_failures.jpg
+    - data/paper/records/r101_both.json
     - reports/paper/r101_both.json
+    - reports/paper/samples/r101_both.jpg
+    - reports/paper/curves/r101_fine.csv
+    - reports/paper/samples/r101_fine_failures.jpg
+    - data/paper/records/r101_fine.json
     - reports/paper/r101_fine.json
+    - reports/paper/samples/r101_fine.jpg
+    - reports/paper/curves/r101_nightcity.csv
+    - reports/paper/samples/r101_nightcity_failures.jpg
+    - data/paper/records/r101_nightcity.json
     - reports/paper/r101_nightcity.json
+    - reports/paper/samples/r101_nightcity.jpg
+    - reports/paper/curves/swin_bdd.csv
+    - reports/paper/samples/swin_bdd_failures.jpg
+    - data/paper/records/swin_bdd.json
     - reports/paper/swin_bdd.json
+    - reports/paper/samples/swin_bdd.jpg
+    - reports/paper/curves/swin_bdd_night.csv
+    - reports/paper/samples/swin_bdd_night_failures.jpg
+    - data/paper/records/swin_bdd_night.json
     - reports/paper/swin_bdd_night.json
+    - reports/paper/samples/swin_bdd_night.jpg
+    - reports/paper/curves/swin_both.csv
+    - reports/paper/samples/swin_both_failures.jpg
+    - data/paper/records/swin_both.json
     - reports/paper/swin_both.json
+    - reports/paper/samples/swin_both.jpg
+    - reports/paper/curves/swin_fine.csv
+    - reports/paper/samples/swin_fine_failures.jpg
+    - data/paper/records/swin_fine.json
     - reports/paper/swin_fine.json
+    - reports/paper/samples/swin_fine.jpg
+    - reports/paper/curves/swin_nightcity.csv
+    - reports/paper/samples/swin_nightcity_failures.jpg
+    - data/paper/records/swin_nightcity.json
     - reports/paper/swin_nightcity.json
+    - reports/paper/samples/swin_nightcity.jpg
     params:
     - reports/paper/resolved-params.json:
       - report
     outs:
     - reports/paper/summary.md:
         cache: false
+    - reports/paper/index.html
   publish:
     cmd: tapetum stage paper publish
     wdir: ../..
@@ -791,69 +884,85 @@ stages:
     - reports/paper/curves/darkener.csv
     - data/paper/records/darkener.json
     - reports/paper/curves/enhancer.csv
+    - reports/paper/samples/enhancer_failures.jpg
     - data/paper/records/enhancer.json
     - reports/paper/enhancer.json
     - reports/paper/samples/enhancer.jpg
     - reports/paper/curves/htc_clear.csv
+    - reports/paper/samples/htc_clear_failures.jpg
     - data/paper/records/htc_clear.json
     - reports/paper/htc_clear.json
     - reports/paper/samples/htc_clear.jpg
     - reports/paper/curves/htc_dark.csv
+    - reports/paper/samples/htc_dark_failures.jpg
     - data/paper/records/htc_dark.json
     - reports/paper/htc_dark.json
     - reports/paper/samples/htc_dark.jpg
     - reports/paper/curves/htc_enhancer.csv
+    - reports/paper/samples/htc_enhancer_failures.jpg
     - data/paper/records/htc_enhancer.json
     - reports/paper/htc_enhancer.json
     - reports/paper/samples/htc_enhancer.jpg
     - reports/paper/curves/htc_proposed.csv
+    - reports/paper/samples/htc_proposed_failures.jpg
     - data/paper/records/htc_proposed.json
     - reports/paper/htc_proposed.json
     - reports/paper/samples/htc_proposed.jpg
     - reports/paper/curves/htc_residual.csv
+    - reports/paper/samples/htc_residual_failures.jpg
     - data/paper/records/htc_residual.json
     - reports/paper/htc_residual.json
     - reports/paper/samples/htc_residual.jpg
     - reports/paper/audits/isaid_dark.json
     - reports/paper/audits/isaid_dark.jpg
     - reports/paper/curves/r101_bdd.csv
+    - reports/paper/samples/r101_bdd_failures.jpg
     - data/paper/records/r101_bdd.json
     - reports/paper/r101_bdd.json
     - reports/paper/samples/r101_bdd.jpg
     - reports/paper/curves/r101_bdd_night.csv
+    - reports/paper/samples/r101_bdd_night_failures.jpg
     - data/paper/records/r101_bdd_night.json
     - reports/paper/r101_bdd_night.json
     - reports/paper/samples/r101_bdd_night.jpg
     - reports/paper/curves/r101_both.csv
+    - reports/paper/samples/r101_both_failures.jpg
     - data/paper/records/r101_both.json
     - reports/paper/r101_both.json
     - reports/paper/samples/r101_both.jpg
     - reports/paper/curves/r101_fine.csv
+    - reports/paper/samples/r101_fine_failures.jpg
     - data/paper/records/r101_fine.json
     - reports/paper/r101_fine.json
     - reports/paper/samples/r101_fine.jpg
     - reports/paper/curves/r101_nightcity.csv
+    - reports/paper/samples/r101_nightcity_failures.jpg
     - data/paper/records/r101_nightcity.json
     - reports/paper/r101_nightcity.json
     - reports/paper/samples/r101_nightcity.jpg
     - reports/paper/summary.md
     - reports/paper/curves/swin_bdd.csv
+    - reports/paper/samples/swin_bdd_failures.jpg
     - data/paper/records/swin_bdd.json
     - reports/paper/swin_bdd.json
     - reports/paper/samples/swin_bdd.jpg
     - reports/paper/curves/swin_bdd_night.csv
+    - reports/paper/samples/swin_bdd_night_failures.jpg
     - data/paper/records/swin_bdd_night.json
     - reports/paper/swin_bdd_night.json
     - reports/paper/samples/swin_bdd_night.jpg
     - reports/paper/curves/swin_both.csv
+    - reports/paper/samples/swin_both_failures.jpg
     - data/paper/records/swin_both.json
     - reports/paper/swin_both.json
     - reports/paper/samples/swin_both.jpg
     - reports/paper/curves/swin_fine.csv
+    - reports/paper/samples/swin_fine_failures.jpg
     - data/paper/records/swin_fine.json
     - reports/paper/swin_fine.json
     - reports/paper/samples/swin_fine.jpg
     - reports/paper/curves/swin_nightcity.csv
+    - reports/paper/samples/swin_nightcity_failures.jpg
     - data/paper/records/swin_nightcity.json
     - reports/paper/swin_nightcity.json
     - reports/paper/samples/swin_nightcity.jpg
@@ -892,6 +1001,7 @@ plots:
     y: score
     title: 'enhancer: score by darkness'
 - ../../reports/paper/samples/enhancer.jpg
+- ../../reports/paper/samples/enhancer_failures.jpg
 - ../../reports/paper/curves/htc_clear.csv:
     x: step
     y: loss
@@ -901,6 +1011,7 @@ plots:
     y: score
     title: 'htc_clear: score by darkness'
 - ../../reports/paper/samples/htc_clear.jpg
+- ../../reports/paper/samples/htc_clear_failures.jpg
 - ../../reports/paper/curves/htc_dark.csv:
     x: step
     y: loss
@@ -910,6 +1021,7 @@ plots:
     y: score
     title: 'htc_dark: score by darkness'
 - ../../reports/paper/samples/htc_dark.jpg
+- ../../reports/paper/samples/htc_dark_failures.jpg
 - ../../reports/paper/curves/htc_enhancer.csv:
     x: step
     y: loss
@@ -919,6 +1031,7 @@ plots:
     y: score
     title: 'htc_enhancer: score by darkness'
 - ../../reports/paper/samples/htc_enhancer.jpg
+- ../../reports/paper/samples/htc_enhancer_failures.jpg
 - ../../reports/paper/curves/htc_residual.csv:
     x: step
     y: loss
@@ -928,6 +1041,7 @@ plots:
     y: score
     title: 'htc_residual: score by darkness'
 - ../../reports/paper/samples/htc_residual.jpg
+- ../../reports/paper/samples/htc_residual_failures.jpg
 - ../../reports/paper/curves/htc_proposed.csv:
     x: step
     y: loss
@@ -937,6 +1051,7 @@ plots:
     y: score
     title: 'htc_proposed: score by darkness'
 - ../../reports/paper/samples/htc_proposed.jpg
+- ../../reports/paper/samples/htc_proposed_failures.jpg
 - ../../reports/paper/curves/r101_nightcity.csv:
     x: step
     y: loss
@@ -946,6 +1061,7 @@ plots:
     y: score
     title: 'r101_nightcity: score by darkness'
 - ../../reports/paper/samples/r101_nightcity.jpg
+- ../../reports/paper/samples/r101_nightcity_failures.jpg
 - ../../reports/paper/curves/r101_fine.csv:
     x: step
     y: loss
@@ -955,6 +1071,7 @@ plots:
     y: score
     title: 'r101_fine: score by darkness'
 - ../../reports/paper/samples/r101_fine.jpg
+- ../../reports/paper/samples/r101_fine_failures.jpg
 - ../../reports/paper/curves/r101_both.csv:
     x: step
     y: loss
@@ -964,6 +1081,7 @@ plots:
     y: score
     title: 'r101_both: score by darkness'
 - ../../reports/paper/samples/r101_both.jpg
+- ../../reports/paper/samples/r101_both_failures.jpg
 - ../../reports/paper/curves/r101_bdd_night.csv:
     x: step
     y: loss
@@ -973,6 +1091,7 @@ plots:
     y: score
     title: 'r101_bdd_night: score by darkness'
 - ../../reports/paper/samples/r101_bdd_night.jpg
+- ../../reports/paper/samples/r101_bdd_night_failures.jpg
 - ../../reports/paper/curves/r101_bdd.csv:
     x: step
     y: loss
@@ -982,6 +1101,7 @@ plots:
     y: score
     title: 'r101_bdd: score by darkness'
 - ../../reports/paper/samples/r101_bdd.jpg
+- ../../reports/paper/samples/r101_bdd_failures.jpg
 - ../../reports/paper/curves/swin_nightcity.csv:
     x: step
     y: loss
@@ -991,6 +1111,7 @@ plots:
     y: score
     title: 'swin_nightcity: score by darkness'
 - ../../reports/paper/samples/swin_nightcity.jpg
+- ../../reports/paper/samples/swin_nightcity_failures.jpg
 - ../../reports/paper/curves/swin_fine.csv:
     x: step
     y: loss
@@ -1000,6 +1121,7 @@ plots:
     y: score
     title: 'swin_fine: score by darkness'
 - ../../reports/paper/samples/swin_fine.jpg
+- ../../reports/paper/samples/swin_fine_failures.jpg
 - ../../reports/paper/curves/swin_both.csv:
     x: step
     y: loss
@@ -1009,6 +1131,7 @@ plots:
     y: score
     title: 'swin_both: score by darkness'
 - ../../reports/paper/samples/swin_both.jpg
+- ../../reports/paper/samples/swin_both_failures.jpg
 - ../../reports/paper/curves/swin_bdd_night.csv:
     x: step
     y: loss
@@ -1018,6 +1141,7 @@ plots:
     y: score
     title: 'swin_bdd_night: score by darkness'
 - ../../reports/paper/samples/swin_bdd_night.jpg
+- ../../reports/paper/samples/swin_bdd_night_failures.jpg
 - ../../reports/paper/curves/swin_bdd.csv:
     x: step
     y: loss
@@ -1027,3 +1151,4 @@ plots:
     y: score
     title: 'swin_bdd: score by darkness'
 - ../../reports/paper/samples/swin_bdd.jpg
+- ../../reports/paper/samples/swin_bdd_failures.jpg

@@ -91,6 +91,7 @@ stages:
     - reports/trial/darkness/htc.csv:
         cache: false
     - reports/trial/samples/htc.jpg
+    - reports/trial/samples/htc_failures.jpg
   train_nightformer:
     cmd: tapetum stage trial train_nightformer
     wdir: ../..
@@ -119,6 +120,7 @@ stages:
     - reports/trial/darkness/nightformer.csv:
         cache: false
     - reports/trial/samples/nightformer.jpg
+    - reports/trial/samples/nightformer_failures.jpg
   explain_nightformer:
     cmd: tapetum stage trial explain_nightformer
     wdir: ../..
@@ -135,24 +137,39 @@ stages:
     cmd: tapetum stage trial report
     wdir: ../..
     deps:
+    - reports/trial/splits/camvid.json
+    - reports/trial/curves/htc.csv
+    - reports/trial/samples/htc_failures.jpg
+    - data/trial/records/htc.json
     - reports/trial/htc.json
+    - reports/trial/samples/htc.jpg
+    - reports/trial/curves/nightformer.csv
+    - reports/trial/samples/nightformer_failures.jpg
+    - reports/trial/figures/nightformer_prototypes.jpg
+    - data/trial/records/nightformer.json
     - reports/trial/nightformer.json
+    - reports/trial/samples/nightformer.jpg
+    - reports/trial/figures/nightformer_phase.jpg
+    - reports/trial/splits/vhr10.json
     params:
     - reports/trial/resolved-params.json:
       - report
     outs:
     - reports/trial/summary.md:
         cache: false
+    - reports/trial/index.html
   publish:
     cmd: tapetum stage trial publish
     wdir: ../..
     always_changed: true
     deps:
     - reports/trial/curves/htc.csv
+    - reports/trial/samples/htc_failures.jpg
     - data/trial/records/htc.json
     - reports/trial/htc.json
     - reports/trial/samples/htc.jpg
     - reports/trial/curves/nightformer.csv
+    - reports/trial/samples/nightformer_failures.jpg
     - reports/trial/figures/nightformer_prototypes.jpg
     - data/trial/records/nightformer.json
     - reports/trial/nightformer.json
@@ -175,6 +192,7 @@ plots:
     y: score
     title: 'htc: score by darkness'
 - ../../reports/trial/samples/htc.jpg
+- ../../reports/trial/samples/htc_failures.jpg
 - ../../reports/trial/curves/nightformer.csv:
     x: step
     y: loss
@@ -184,5 +202,6 @@ plots:
     y: score
     title: 'nightformer: score by darkness'
 - ../../reports/trial/samples/nightformer.jpg
+- ../../reports/trial/samples/nightformer_failures.jpg
 - ../../reports/trial/figures/nightformer_phase.jpg
 - ../../reports/trial/figures/nightformer_prototypes.jpg

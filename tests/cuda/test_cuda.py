@@ -77,9 +77,8 @@ def test_a_step_never_waits_for_the_device(kind):
 def test_a_replayed_prediction_equals_a_first_one(kind):
     model, pictures = tiny_trainer(kind).model, [noise(seed=seed) for seed in range(4)]
     predictor = Predictor(model)
-    method = "segment" if kind == "nightformer" else "relight"
     for pixels in pictures:
-        found, expected = (getattr(each, method)(pixels) for each in (predictor, Predictor(model)))
+        found, expected = (each.dense_output(pixels) for each in (predictor, Predictor(model)))
         assert (found == expected).all()
     assert predictor.dense.graphs
 

@@ -31,7 +31,9 @@ def painted():
 
 def batches(dataset, seed=0, size=2, histograms=False, fill=False, view=AS_IS, **settings):
     cropper = Cropper(AugmentationSettings(**settings), None if fill else view)
-    made = Batches([Source(dataset)], cropper, seed, histograms=histograms)
+    made = Batches(
+        [Source(dataset, focus=cropper.settings.focus)], cropper, seed, histograms=histograms
+    )
     return lambda step: made[range(step * size, (step + 1) * size)].to("cpu")
 
 

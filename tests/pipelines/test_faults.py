@@ -110,8 +110,8 @@ def test_a_full_disk_spares_the_last_checkpoint(tmp_path):
 
 def test_darkening_goes_on_where_it_stopped(tmp_path, monkeypatch):
     dataset, darkener, calls = scenes("masks", train=6), tiny_trainer("cyclegan").model, []
-    expected = [Predictor(darkener).relight(each.picture.pixels()) for each in dataset.samples]
-    relight = Predictor.relight
+    expected = [Predictor(darkener).dense_output(each.picture.pixels()) for each in dataset.samples]
+    relight = Predictor.dense_output
 
     def counted(self, pixels):
         calls.append(pixels)
@@ -119,10 +119,10 @@ def test_darkening_goes_on_where_it_stopped(tmp_path, monkeypatch):
             signal.raise_signal(signal.SIGTERM)
         return relight(self, pixels)
 
-    monkeypatch.setattr(Predictor, "relight", counted)
+    monkeypatch.setattr(Predictor, "dense_output", counted)
     with pytest.raises(Interrupted):
-        darken(dataset, darkener, tmp_path)
+        darken(dataset, darkener, tmp_path, {})
     (tmp_path / "2.png").write_bytes((tmp_path / "2.png").read_bytes()[:-5])  # as a kill leaves it
-    dark = darken(dataset, darkener, tmp_path)
+    dark = darken(dataset, darkener, tmp_path, {})
     assert len(calls) == len(expected) + 1
     assert all((s.picture.pixels() == x).all() for s, x in zip(dark.samples, expected, strict=True))

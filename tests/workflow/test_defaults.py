@@ -26,7 +26,7 @@ def test_each_option_turns_on_its_models(given):
         {n: scenes(k) for (n, k), on in zip(KINDS.items(), given, strict=True) if on}
     )
     expected = {
-        "darkener": night and instances,
+        "darkener": night and (instances or masks),
         "enhancer": night and (instances or not masks),
         "htc": instances,
         "nightformer": masks,

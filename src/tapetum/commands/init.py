@@ -52,6 +52,7 @@ def init(
         print(f"{name}: {described(census(dataset, dataset))}\n")
     starts = starting.changes_for(model) if model else {}
     parameters = defaults.default_parameters(datasets, size, ignore, parsed_bands(bands), starts)
+    parameters = defaults.with_weights_at_hand(parameters)
     if minutes:
         from tapetum.workflow.budget import Budget
 

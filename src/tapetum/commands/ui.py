@@ -29,5 +29,8 @@ def ui(port: Annotated[int, Option(min=1, max=65535, help="The port to serve on.
     print(f"Open http://{HOST}:{port}/{page}", flush=True)
     server = ["server", "--backend-store-uri", client.tracking_uri, "--workers", "1"]
     server += ["--host", HOST, "--port", str(port), "--uvicorn-opts", "--log-level warning"]
-    environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    environment = os.environ | {
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "PYTHONWARNINGS": "ignore",
+    }
     os.execve(sys.executable, [sys.executable, "-m", "mlflow", *server], environment)

@@ -17,6 +17,12 @@ def to_pixels(image: Tensor) -> Any:
     return (image * 255).round().byte().permute(1, 2, 0).contiguous().cpu().numpy()
 
 
+def histogram(pixels: Any) -> Tensor:
+    """(256,): how often each level is the largest channel's, in an (H, W, 3) uint8 array."""
+    red, green, blue = torch.tensor(pixels).unbind(2)
+    return red.maximum(green).maximum(blue).flatten().bincount(minlength=256)
+
+
 @cache
 @torch.inference_mode(False)
 def constant(values: tuple[Any, ...], device: torch.device) -> Tensor:

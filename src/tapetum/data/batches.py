@@ -11,6 +11,7 @@ from torch import Tensor
 
 from tapetum.core.batch import Batch, Objects, RawBatch
 from tapetum.core.classes import IGNORE
+from tapetum.core.tensors import histogram
 from tapetum.data.crops import Crop, Cropper, decoded
 from tapetum.data.dataset import Dataset, Sample
 from tapetum.data.pictures import Picture
@@ -85,8 +86,7 @@ def _shuffled(count: int, seed: int, epoch: int) -> np.ndarray:
 
 @lru_cache(2**16)
 def _histogram(picture: Picture) -> Tensor:
-    largest = np.maximum.reduce(list(np.moveaxis(decoded(picture, False, 1), -1, 0)))
-    return torch.bincount(torch.from_numpy(largest).flatten(), minlength=256)
+    return histogram(decoded(picture, False, 1))
 
 
 def _stack(maps: Sequence[np.ndarray], size: Sequence[int], fill: int) -> Tensor:

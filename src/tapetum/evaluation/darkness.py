@@ -10,7 +10,7 @@ from tapetum.core import ranks
 from tapetum.core.progress import progress
 from tapetum.data.darkening import darken_pixels
 from tapetum.data.dataset import Dataset
-from tapetum.evaluation.scorer import HEADLINES, Scorer, Scores
+from tapetum.evaluation.scorer import DETAIL_STOPS, HEADLINES, Scorer, Scores
 
 
 def score_by_darkness(
@@ -40,6 +40,10 @@ def score_by_darkness(
         f"{level:g}": {name: each[name] for name in [*names, "simulated"]}
         for level, each in levels.items()
     }
+    if not stops[0]:
+        scores["in_the_dark"] = levels[
+            min(filter(None, levels), key=lambda x: abs(x - DETAIL_STOPS))
+        ]
     scores["dark_mean"] = dark
     if 0 in levels:
         scores["dark_share"] = {n: dark[n] / levels[0][n] if levels[0][n] else None for n in names}

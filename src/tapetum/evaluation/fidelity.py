@@ -9,7 +9,7 @@ import numpy as np
 from tapetum.core import ranks
 from tapetum.core.errors import UserError
 from tapetum.data.dataset import Sample
-from tapetum.evaluation.scorer import Scores
+from tapetum.evaluation.scorer import Scores, worst
 
 WINDOW = 11
 
@@ -18,19 +18,24 @@ class FidelityScorer:
     """Compares with a sample's reference or, if it has none, with its undarkened picture."""
 
     def __init__(self) -> None:
-        self.rows: list[tuple[float, float]] = []
+        self.rows: list[tuple[str, float, float]] = []
 
     def add(self, sample: Sample, prediction: np.ndarray) -> None:
         if min(sample.size) < WINDOW:
             raise UserError(f"{sample.name} is under {WINDOW} pixels a side, too small to score.")
         reference = (sample.reference or sample.picture).pixels()
-        self.rows.append((psnr(prediction, reference), ssim(prediction, reference)))
+        self.rows.append((sample.name, psnr(prediction, reference), ssim(prediction, reference)))
 
     def pool(self) -> None:
         self.rows = ranks.joined(self.rows)
 
     def scores(self) -> Scores:
-        return dict(zip(("psnr", "ssim"), map(fmean, zip(*self.rows, strict=True)), strict=True))
+        _, psnrs, ssims = zip(*self.rows, strict=True)
+        return {
+            "psnr": fmean(psnrs),
+            "ssim": fmean(ssims),
+            "worst": worst(x[:2] for x in self.rows),
+        }
 
 
 def psnr(picture: np.ndarray, reference: np.ndarray) -> float:

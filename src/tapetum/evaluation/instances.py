@@ -1,10 +1,11 @@
 """COCO's box and mask AP."""
 
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import compress, pairwise
 
 import numpy as np
 from faster_coco_eval import COCO, COCOeval_faster
+from pycocotools import mask as coco
 
 from tapetum.core import ranks
 from tapetum.core.classes import Category
@@ -12,7 +13,9 @@ from tapetum.core.memory import without_collection
 from tapetum.data.dataset import Instance, Sample
 from tapetum.data.writing import Listing, coco_document
 from tapetum.evaluation.protocols import Protocol
-from tapetum.evaluation.scorer import Scores
+from tapetum.evaluation.scorer import Scores, worst
+
+SURE = 0.5
 
 
 class InstanceScorer:
@@ -45,7 +48,22 @@ class InstanceScorer:
             scores |= {f"{prefix}_{name}": _mean(part) for name, part in parts.items()}
             for label, category in enumerate(self.classes):
                 by_class[category.name][f"{prefix}_ap"] = _mean(precision[:, :, label, 0])
-        return scores | {"max_detections": self.protocol.most, "by_class": by_class}
+        return (
+            scores | {"max_detections": self.protocol.most, "by_class": by_class} | self.mistakes()
+        )
+
+    def mistakes(self) -> Scores:
+        """A confusion matrix whose last row and column are "nothing", and the lowest F1s."""
+        confusion, pictures = np.zeros((len(self.classes) + 1,) * 2, int), []
+        for (name, _, truth), (_, _, found) in zip(self.truth, self.found, strict=True):
+            pairs = list(_paired(truth, [each for each in found if each.score >= SURE]))
+            for pair in pairs:
+                confusion[pair] += 1
+            if pairs:
+                hits = sum(true == said for true, said in pairs)
+                pictures.append((name, 2 * hits / int((np.array(pairs) >= 0).sum()), len(pairs)))
+        pictures.sort(key=lambda each: -each[2])  # of equally bad ones, the fullest come first
+        return {"confusion": confusion.tolist(), "worst": worst(each[:2] for each in pictures)}
 
     @without_collection()
     def precision(self, prefix: str) -> np.ndarray:
@@ -62,6 +80,21 @@ class InstanceScorer:
         scorer.evaluate()
         scorer.accumulate()
         return scorer.eval["precision"][..., 0]
+
+
+def _paired(truth: Sequence[Instance], found: Sequence[Instance]) -> Iterator[tuple[int, int]]:
+    """True and predicted labels, or -1. The best finds choose first, whatever their class."""
+    crowds = np.array([each.crowd for each in truth], bool)
+    rles = ([each.mask.rle for each in side] for side in (found, truth))
+    ious, free = np.reshape(coco.iou(*rles, crowds.tolist()), (len(found), len(truth))), ~crowds
+    for each, row in zip(found, ious, strict=True):
+        if (row[free] >= 0.5).any():
+            match = int((row * free).argmax())
+            free[match] = False
+            yield truth[match].label, each.label
+        elif not (row[crowds] >= 0.5).any():
+            yield -1, each.label
+    yield from ((each.label, -1) for each in compress(truth, free))
 
 
 def _mean(precision: np.ndarray) -> float | None:

@@ -1,5 +1,6 @@
 """What all scorers have in common."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
@@ -8,6 +9,14 @@ if TYPE_CHECKING:
 Scores = dict[str, Any]
 HEADLINES = ("box_ap", "mask_ap", "miou", "psnr", "ssim")
 MAIN_SCORES = {"htc": "mask_ap", "nightformer": "miou", "enhancer": "psnr"}
+DETAIL_STOPS = 4  # of the dark levels, the nearest to this is reported in full
+WORST = 4  # pictures
+
+
+def worst(scores: Iterable[tuple[str, float]]) -> list[Scores]:
+    """The lowest of the pictures' own scores, with their names."""
+    lowest = sorted(scores, key=lambda each: each[1])[:WORST]
+    return [{"name": name, "score": round(score, 4)} for name, score in lowest]
 
 
 class Scorer(Protocol):

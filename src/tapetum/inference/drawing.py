@@ -15,6 +15,7 @@ CELL = 384  # the width of a picture on a sheet
 LINE = 16  # the height of a line of text
 MOST_SIDE = 4096  # of an overlay
 
+LUMA = 0.299, 0.587, 0.114
 PALETTE = np.array(
     [colorsys.hsv_to_rgb(n * 0.618 % 1, (0.9, 0.6)[n // 4 % 2], 255) for n in range(256)], np.uint8
 )
@@ -120,6 +121,6 @@ def _with_legend(canvas: np.ndarray, labels: list[int], classes: Sequence[Catego
         if x and x + width > image.width:
             x, y = 0, y + 1.25 * size
         pen.rectangle((x, y, x + width, y + 1.25 * size), tuple(PALETTE[label]))
-        pen.text((x, y), text, "black", font_size=size)
+        pen.text((x, y), text, "black" if PALETTE[label] @ LUMA > 120 else "white", font_size=size)
         x += width
     return image

@@ -19,7 +19,7 @@ from tapetum.core.detections import Detections
 from tapetum.core.errors import UserError
 from tapetum.core.hardware import Hardware
 from tapetum.core.progress import progress
-from tapetum.core.tensors import to_pixels, to_tensor
+from tapetum.core.tensors import histogram, to_pixels, to_tensor
 from tapetum.core.viewing import ViewSettings
 from tapetum.data.dataset import Instance
 from tapetum.data.exif import capture_of
@@ -67,17 +67,16 @@ class Predictor:
         """
         is_many = isinstance(image, list | tuple) or getattr(image, "ndim", 0) == 4
         grids = [self.grid(as_scene(each), scale) for each in (image if is_many else [image])]
-        views = chain.from_iterable(grid.views() for grid in grids)
         results: list[Result]
         if self.kind == "htc":
             floor = min_score * (FAINT_PIECE if any(len(grid) > 1 for grid in grids) else 1)
-            found = self._batched(partial(self._detect, floor, None), views)
+            found = self._batched(partial(self._detect, floor, None), _views(grids))
             objects = [self._objects(grid, found, min_score) for grid in grids]
             results = [
                 Instances(g.scene, x, self.classes) for g, x in zip(grids, objects, strict=True)
             ]
         else:
-            outputs = self._batched(self._scores, views)
+            outputs = self._outputs(grids)
             results = [self._result(grid, outputs) for grid in grids]
         return results if is_many else results[0]
 
@@ -96,7 +95,7 @@ class Predictor:
     def bands(self, scene: Scene, scale: float = 1) -> Iterator[Band]:
         """The same a few rows at a time, so that a scene need not fit in memory."""
         grid = self.grid(scene, scale)
-        return self._blended(grid, self._batched(self._scores, grid.views()))
+        return self._blended(grid, self._outputs([grid]))
 
     def grid(self, scene: Scene, scale: float = 1) -> Grid:
         if not self.classes:
@@ -143,14 +142,28 @@ class Predictor:
         objects = merge(grid, tiles) if len(grid) > 1 else tiles[0]
         return [each for each in objects if each.score >= least]
 
+    def _outputs(self, grids: list[Grid]) -> Iterator[Tensor | None]:
+        """An enhancer gives all the tiles of a scene one exposure."""
+
+        def tiled_scene(grid: Grid) -> Scene | None:
+            return grid.scene if self.kind == "enhancer" and len(grid) > 1 else None
+
+        for scene, alike in groupby(grids, tiled_scene):
+            counts = scene and histogram(scene.overview(1024)).to(self.hardware.device)
+            yield from self._batched(partial(self._scores, counts), _views(alike))
+
     @torch.inference_mode()
-    def _scores(self, images: Tensor) -> Tensor:
-        return self.dense(Batch(images, torch.tensor([images.shape[2:]] * len(images))))
+    def _scores(self, counts: Tensor | None, images: Tensor) -> Tensor:
+        sizes = torch.tensor([images.shape[2:]] * len(images))
+        histograms = None if counts is None else counts.repeat(len(images), 1)
+        return self.dense(Batch(images, sizes, histograms=histograms))
 
     def _dense(self, batch: Batch) -> Tensor:
         """The output of any model but HTC, whose shapes depend on what it finds."""
         with self.hardware.autocast():
-            return self.model.predict(batch.images)
+            if batch.histograms is None:
+                return self.model.predict(batch.images)
+            return self.model.predict(batch.images, batch.histograms)
 
     @torch.inference_mode()
     def _blended(self, grid: Grid, outputs: Iterator[Tensor | None]) -> Iterator[Band]:
@@ -170,6 +183,10 @@ class Predictor:
             if self.classes
             else Relit(grid.scene, whole)
         )
+
+
+def _views(grids: Iterable[Grid]) -> Views:
+    return chain.from_iterable(grid.views() for grid in grids)
 
 
 def _likeliest(scores: Tensor, size: Size) -> np.ndarray:

@@ -6,7 +6,8 @@ from PIL import Image
 from tapetum.data.darkening import darken_pixels
 from tapetum.data.dataset import Dataset
 from tapetum.evaluation.audit import Audit, Suspect
-from tapetum.inference.drawing import brighten, sheet, spread
+from tapetum.evaluation.scorer import Scores
+from tapetum.inference.drawing import CELL, brighten, draw_truth, sheet, spread
 from tapetum.inference.predictor import Predictor
 
 ROWS = 4
@@ -24,10 +25,24 @@ def prediction_sheet(predictor: Predictor, dataset: Dataset) -> Image.Image:
         else:
             day, dark = pixels, darken_pixels(pixels, STOPS, sample.name)
         enhanced = [Predictor(enhancer).dense_output(dark)] if enhancer else []
-        rows.append([day, dark, *enhanced, np.asarray(predictor.predict(dark).draw())])
+        rows.append([day, dark, *enhanced, np.asarray(predictor.predict(dark).draw(2 * CELL))])
     titles = ["original", "dark" if dataset.kind == "pairs" else f"{STOPS} stops darker"]
     titles += ["what the joint enhancer passes on"] * bool(enhancer)
     return sheet([*titles, "segmented" if predictor.classes else "enhanced"], rows)
+
+
+def failure_sheet(predictor: Predictor, dataset: Dataset, scores: Scores) -> Image.Image:
+    """The `worst` pictures of these scores, at their darkness."""
+    dataset = dataset.with_classes(predictor.classes) if predictor.classes else dataset
+    samples, rows = {sample.name: sample for sample in dataset.scored}, []
+    for sample in (samples[each["name"]] for each in scores["worst"]):
+        dark = darken_pixels(sample.picture.pixels(), scores["stops"], sample.name)
+        if predictor.classes:
+            truth = np.asarray(draw_truth(dataset, sample))
+        else:
+            truth = (sample.reference or sample.picture).pixels()
+        rows.append([dark, truth, np.asarray(predictor.predict(dark).draw(2 * CELL))])
+    return sheet(["as the model saw it", "the truth", "the prediction"], rows)
 
 
 def darkening_sheet(clear: Dataset, dark: Dataset, audit: Audit) -> Image.Image:

@@ -14,7 +14,6 @@ from tapetum.core.tensors import constant
 from tapetum.models.backbone_settings import BackboneSettings
 
 STRIDES = (4, 8, 16, 32)
-METERED = 0.35
 LOADING_OPTIONS = {"checkpoint_path", "pretrained_cfg", "pretrained_cfg_overlay", "cache_dir"}
 
 
@@ -87,19 +86,6 @@ def normalise(images: Tensor) -> Tensor:
     statistics = constant((IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD), images.device)
     mean, deviation = statistics.view(2, 3, 1, 1)
     return (images - mean) / deviation
-
-
-def metered(images: Tensor) -> Tensor:
-    """Lift dark (B, 3, H, W) pictures to about a mean of `METERED`. Highlights roll off to white.
-
-    Pixels that are black in every channel, as padding and nodata are, do not count.
-    """
-    count = 3 * (images.amax(1, keepdim=True) > 0).sum((1, 2, 3), keepdim=True).clamp(min=1)
-    for _ in range(2):  # the first curve falls short where there are lamps
-        mean = (images.sum((1, 2, 3), keepdim=True) / count).detach().clamp(min=1 / 255)
-        gain = (METERED / (1 - METERED) * (1 - mean) / mean).clamp(min=1)
-        images = gain * images / (1 + (gain - 1) * images)
-    return images
 
 
 def pad(maps: Tensor, value: float = 0) -> Tensor:

@@ -69,6 +69,11 @@
   filepath: reports/{profile}/samples/{model}.jpg
   metadata: {plot: {}}
 
+"{profile}.{model}.failures":
+  type: tapetum.pipelines.datasets.files.PictureFile
+  filepath: reports/{profile}/samples/{model}_failures.jpg
+  metadata: {plot: {}}
+
 "{profile}.{model}.textures":
   type: tapetum.pipelines.datasets.files.PictureFile
   filepath: reports/{profile}/figures/{model}_phase.jpg
@@ -98,3 +103,7 @@
   type: tapetum.pipelines.datasets.files.TextFile
   filepath: reports/{profile}/summary.md
   metadata: {git: true}
+
+"{profile}.page":
+  type: tapetum.pipelines.datasets.files.TextFile
+  filepath: reports/{profile}/index.html

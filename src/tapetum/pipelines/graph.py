@@ -117,10 +117,13 @@ class _Graph:
                 yield self.stage(
                     "evaluate",
                     run,
-                    scoring | {"stops": self.profile.stops},
+                    scoring
+                    | {"stops": self.profile.stops, "nights": self.profile.nights(model.score_on)},
                     inputs={"model": self.at(run, "model")}
                     | {f"datasets.{each}": self.at(each, "pack") for each in model.score_on},
-                    outputs=[self.at(run, part) for part in ("scores", "darkness", "sheet")],
+                    outputs=[
+                        self.at(run, part) for part in ("scores", "darkness", "sheet", "failures")
+                    ],
                     kinds=kinds,
                 )
 
@@ -151,8 +154,18 @@ class _Graph:
         models = self.profile.models
         runs = {name: self.profile.run_names(name) for name in models if models[name].score_on}
         tables = {f"tables.{name}": self.at(name, "markdown") for name in self.profile.tables}
-        inputs = self._scores(runs) | tables
-        yield self.stage("report", "", {"runs": runs}, inputs, [self.at("summary")])
+        charts = {
+            f"charts.{n}": self.at(n, "chart") for n, t in self.profile.tables.items() if t.chart
+        }
+        datasets = self.profile.datasets
+        splits = {f"splits.{n}": self.at(n, "split") for n in datasets if not datasets[n].darken}
+        settings: dict[str, Any] = {
+            "profile": self.name,
+            "runs": runs,
+            "nights": self.profile.nights(datasets),
+        }
+        inputs = self._results() | tables | charts | splits
+        yield self.stage("report", "", settings, inputs, [self.at("summary"), self.at("page")])
         settings = {
             "workspace": self.profile.workspace,
             "promotion": asdict(self.profile.promotion),
@@ -171,6 +184,7 @@ class _Graph:
                 results |= {f"models.{run}.{part}": self.at(run, part) for part in parts}
                 if model.score_on:
                     results[f"models.{run}.sheets.samples"] = self.at(run, "sheet")
+                    results[f"models.{run}.sheets.failures"] = self.at(run, "failures")
             for part in ("textures", "prototypes") * model.explain:
                 results[f"models.{name}.sheets.{part}"] = self.at(name, part)
         for name, dataset in self.profile.datasets.items():

@@ -24,7 +24,7 @@ def assemble(
     enhancer: Model | None = None,
     start: Model | None = None,
 ) -> Trainer:
-    """A model may learn the look of `night`, and `start` from another or from an `enhancer`."""
+    """A darkener takes `night` photos. A model may `start` from another, or take an `enhancer`."""
     classes = all_classes(datasets[name] for name in recipe.train_on if recipe.kind in LABELS)
     if classes:
         datasets = {name: datasets[name].with_classes(classes) for name in recipe.train_on}
@@ -37,7 +37,7 @@ def assemble(
         sources,
         cropper,
         recipe.training.seed,
-        night=Source(night) if night and not classes else None,
+        night=Source(night) if night else None,
         histograms=recipe.kind == "enhancer",
     )
 

@@ -13,7 +13,7 @@ PACKAGE = Path(__file__).parents[1]
 
 
 def code_hash(modules: Iterable[str], package: Path = PACKAGE) -> str:
-    """Hash these modules, and all of the package that they import."""
+    """Hash these modules, and all of the package that they import, with their templates."""
     digests: dict[str, str] = {}
     pending = set(modules)
     while pending:
@@ -22,6 +22,8 @@ def code_hash(modules: Iterable[str], package: Path = PACKAGE) -> str:
         if module.startswith(f"{package.name}.") and module not in digests and file.is_file():
             digests[module], imports = _parse(file, file.read_bytes())
             pending |= imports
+            if (template := file.with_suffix(".html")).exists():
+                digests[module] += value_digest(template.read_text("utf-8"))
     return value_digest(digests)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from tapetum.core.errors import UserError
 from tapetum.data.dataset import Dataset, Sample, all_classes
 from tapetum.data.settings import LABELS
 from tapetum.data.tiles import Tile, tiled
@@ -15,7 +16,8 @@ from tapetum.workflow.recipe import Recipe
 from tapetum.workflow.validation import merge, validate
 
 OBJECT_SIDES = {"tiny": 32, "small": 32, "base": 128}  # the most that a typical object is shown at
-PICTURE_SIDES = {"tiny": 320, "small": 400, "base": 1024}  # the longest that NightFormer is shown
+PICTURE_SIDES = {"tiny": 320, "small": 480, "base": 1024}  # the longest that NightFormer is shown
+PLAIN_BACKBONE = "resnet18.a1_in1k"
 LEAST_SCALE = 0.2  # for NightFormer, below which thin things vanish
 SCENE = 8192  # pixels along a side, more than cameras take in one frame
 CROPS_IN_A_TILE = 3  # along each side
@@ -40,12 +42,9 @@ def default_parameters(
         entry |= {"bands": list(bands)} if bands else {}
     if "night_val" in entries:
         entries["night_val"]["hold_out"] = 0
-    if {"instances", "night"} <= set(entries):
-        entries["instances_dark"] = {
-            "kind": "instances",
-            "darken": "instances",
-            "darkener": "darkener",
-        }
+    for name in LABELS.values():
+        if {name, "night"} <= set(entries):
+            entries[f"{name}_dark"] = {"kind": name, "darken": name, "darkener": "darkener"}
 
     models = _models(entries, datasets)
     for name, changes in (starts or {}).items():
@@ -64,6 +63,22 @@ def default_parameters(
         tile = 512 * max(2, math.ceil(CROPS_IN_A_TILE * crop / 512))
         if any(max(sample.size) > 2 * tile for sample in dataset.samples):
             entries[name]["tile"] = tile
+    return parameters
+
+
+def with_weights_at_hand(parameters: Parameters) -> Parameters:
+    """Download each backbone now. A mirror of the hub may lack `small`'s, but has ResNet-18."""
+    from tapetum.models.backbone import Backbone, load_pretrained
+
+    profile = validate(Profile, parameters)
+    for name in [name for name in LABELS if name in profile.models and profile.size == "small"]:
+        backbone = profile.recipe(name).network.backbone
+        try:
+            load_pretrained(Backbone(backbone))
+        except UserError:
+            print(f"{backbone.name} cannot be downloaded, so {name} is set to {PLAIN_BACKBONE}.")
+            changes = {"network": {"backbone": {"name": PLAIN_BACKBONE}}}
+            parameters = merge(parameters, {"models": {name: changes}})
     return parameters
 
 
@@ -118,11 +133,11 @@ def _models(entries: Parameters, datasets: Mapping[str, Dataset]) -> Parameters:
         return [name for name in present("night_val") if entries[name]["kind"] == kind]
 
     models: Parameters = {}
-    if "instances_dark" in entries:
-        models["darkener"] = {"kind": "cyclegan", "train_on": {"instances": 1}, "night": "night"}
-    if "night" in entries and (
-        "instances" in entries or "masks" not in entries or real_night("pairs")
-    ):
+    labelled = present(*LABELS.values())
+    if "night" in entries and labelled:
+        train_on = dict.fromkeys(labelled, 1)
+        models["darkener"] = {"kind": "cyclegan", "train_on": train_on, "night": "night"}
+    if "night" in entries and (labelled != ["masks"] or real_night("pairs")):
         models["enhancer"] = {  # inside HTC it will meet day pictures too
             "kind": "enhancer",
             "train_on": {"night": 2} | dict.fromkeys(present("instances", "instances_dark"), 1),
@@ -140,7 +155,7 @@ def _models(entries: Parameters, datasets: Mapping[str, Dataset]) -> Parameters:
                 "kind": kind,
                 "train_on": shares | dict.fromkeys(dark, 1),
                 "score_on": [*names, *dark, *real_night(labels)],
-            } | ({"night": "night"} if "night" in entries else {})
+            }
     if {"htc", "enhancer"} <= set(models):
         models["htc"]["enhancer"] = "enhancer"
     return models

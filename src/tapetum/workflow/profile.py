@@ -1,5 +1,6 @@
 """A profile: the datasets and models that conf/<profile>/parameters.yml names."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cache
 from pathlib import Path
@@ -57,7 +58,7 @@ class DatasetEntry(ReadingSettings):
 class ModelEntry(Settings):
     kind: Kind
     train_on: dict[str, Annotated[float, Field(ge=0)]]  # datasets, and how often each is drawn from
-    night: str | None = None  # dark photos, whose look it learns
+    night: str | None = None  # the photos whose look a darkener learns
     enhancer: str | None = None  # the trained enhancer that HTC starts from
     start: Name | None = None  # a model file to fine-tune, by its name in conf/local/sources.yml
     score_on: tuple[str, ...] = ()  # the first at each darkness level, and the others as they are
@@ -72,8 +73,8 @@ class ModelEntry(Settings):
     def __post_init__(self) -> None:
         if not any(self.train_on.values()):
             raise ValueError("`train_on` needs a dataset with a weight above 0")
-        if self.kind not in LABELS and (self.kind == "cyclegan") != bool(self.night):
-            raise ValueError("a cyclegan needs `night`, and an enhancer takes photos in `train_on`")
+        if (self.kind == "cyclegan") != bool(self.night):
+            raise ValueError("`night` is needed by a cyclegan, and by nothing else")
         if self.enhancer and self.kind != "htc":
             raise ValueError("only an htc takes an `enhancer`")
         if self.score_on and self.kind == "cyclegan":
@@ -147,6 +148,16 @@ class Profile(Settings):
             run: replace(recipe, training=replace(recipe.training, seed=seed))
             for run, seed in zip(self.run_names(name), seeds, strict=True)
         }
+
+    def nights(self, names: Iterable[str]) -> list[str]:
+        """Those of these datasets that are real night."""
+
+        def is_night(name: str) -> bool:
+            dataset = self.datasets[name]
+            is_public_night = dataset.public and public_datasets()[dataset.public].night
+            return bool(is_public_night) or name == self.promotion.night or dataset.kind == "pairs"
+
+        return list(filter(is_night, names))
 
     def original(self, name: str) -> str:
         """The dataset whose labels this one has: itself, unless it is a dark copy."""

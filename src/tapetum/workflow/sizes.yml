@@ -1,6 +1,6 @@
 # What each size changes in the settings' defaults, which are the papers' networks.
 #   tiny   narrow, and trained from scratch: no download
-#   small  an ImageNet ResNet-18 with narrow heads, for minutes to hours on a CPU
+#   small  an ImageNet ConvNeXt-Atto with narrow heads, for minutes to hours on a CPU
 #   base   the papers' networks and optimisers, for days on GPUs
 
 cyclegan:
@@ -30,7 +30,8 @@ enhancer:
       {steps: 800, batch: 16, rate: 3.0e-3, betas: [0.9, 0.99], warmup: 0.05, clip: 0.5}
   small:
     <<: *enhancer
-    training: {<<: *enhancer_training, steps: 1500}
+    network: {width: 8, exposure: 0.56, reflectance_weight: 0.15}
+    training: {<<: *enhancer_training, steps: 1000}
   base:
     augmentation: {crop: [48, 48], symmetry: square}
     training: {steps: 6000, batch: 16, rate: 1.0e-3, decay: none, tenths: [0.2]}
@@ -64,7 +65,8 @@ htc:
   small:
     network:
       <<: *slim_htc
-      backbone: {name: resnet18.a1_in1k, frozen_norm: false}
+      backbone: &convnext {name: convnext_atto.d2_in1k, frozen_stages: 0, frozen_norm: false}
+      metering: true
       width: 64
       box_width: 256
       proposals: 200
@@ -72,8 +74,9 @@ htc:
       positives: 16
       mask_positives: 6
       test_proposals: 300
-    augmentation: {<<: *overhead, crop: [224, 224]}
-    training: {steps: 6000, batch: 4, rate: 1.0e-3, warmup: 0.05, weight_decay: 0.05, clip: 10}
+    augmentation: {<<: *overhead, crop: [224, 224], focus: 0.8}
+    training:
+      {steps: 6000, batch: 4, rate: 2.0e-3, backbone_rate: 0.15, betas: [0.9, 0.98], warmup: 0.05, weight_decay: 0.05, clip: 10}
   base:
     network:
       backbone: {name: resnet50.tv_in1k}  # whose features keep their scale under frozen norms
@@ -103,6 +106,7 @@ nightformer:
       backbone: *narrow_resnet
       texture_encoder: {<<: *narrow_resnet, options: {channels: [8, 16, 32, 64], stem_width: 8}}
       width: 32
+      tile: 384
       feedforward_width: 64
     augmentation:
       <<: &street {zoom: [0.7, 1.4], jitter: 0.2, camera: 0.5, stops: 6}
@@ -111,12 +115,14 @@ nightformer:
   small:
     network:
       <<: *slim_nightformer
-      backbone: {name: resnet18.a1_in1k}
+      backbone: *convnext
+      metering: true
+      tile: 512
       texture_encoder: *narrow_resnet
       width: 64
       feedforward_width: 128
-    augmentation: {<<: *street, crop: [224, 224]}
-    training: {steps: 6000, batch: 4, rate: 2.0e-3, backbone_rate: 0.3, warmup: 0.08, weight_decay: 0.05, clip: 1}
+    augmentation: {<<: *street, crop: [224, 224], focus: 0.6}
+    training: {steps: 6000, batch: 4, rate: 2.0e-3, backbone_rate: 0.15, warmup: 0.08, weight_decay: 0.05, clip: 1}
   base:
     augmentation: {crop: [512, 1024], zoom: [0.5, 2], jitter: 0.4, camera: 0.5}
     training:

@@ -7,9 +7,12 @@ from typing import Any
 
 from mlflow.entities import Metric, Param, ViewType
 
+from tapetum.core.errors import some
+from tapetum.evaluation.summary import headlines
 from tapetum.workflow.store import open_store
 
 ID_TAG, PUBLISHED_TAG = "tapetum.id", "tapetum.published"
+NUMBER_TAG = "tapetum.number"
 
 Curve = Sequence[Mapping[str, float]]
 
@@ -18,19 +21,22 @@ class Run:
     def __init__(self, profile: str, record: Mapping[str, Any]) -> None:
         """Find or start the run of a record with an `id`, `model`, `kind` and `parameters`."""
         self.client, experiment = open_store(profile)
+        parameters = {key: str(value) for key, value in _flat(record["parameters"])}
         query = f"tags.`{ID_TAG}` = '{record['id']}'"
         if found := self.client.search_runs([experiment], query, ViewType.ALL, max_results=1):
             run = found[0]
         else:
             tags = {ID_TAG: record["id"], "model": record["model"], "kind": record["kind"]}
-            name = f"{record['model']}-{record['id'][:6]}"
-            run = self.client.create_run(experiment, tags=tags, run_name=name)
+            earlier = self.client.search_runs(
+                [experiment], f"tags.model = '{record['model']}'", max_results=1
+            )
+            name, more = _introduction(record["model"], parameters, earlier[0] if earlier else None)
+            run = self.client.create_run(experiment, tags=tags | more, run_name=name)
         self.id, self.published = run.info.run_id, run.data.tags.get(PUBLISHED_TAG, "")
         self.is_deleted = run.info.lifecycle_stage == "deleted"
         self.is_finished = run.info.status == "FINISHED"
         if not run.data.params and not self.is_deleted:
-            parameters = [Param(key, str(value)) for key, value in _flat(record["parameters"])]
-            self.client.log_batch(self.id, params=parameters)
+            self.client.log_batch(self.id, params=[Param(*each) for each in parameters.items()])
 
     def log_curve(self, curve: Curve) -> None:
         last = max(
@@ -46,10 +52,17 @@ class Run:
         )
 
     def log_scores(self, scores: Mapping[str, Any]) -> None:
-        """Every number by its path, and each score against whole stops of darkness as a curve."""
-        values = [
-            (key, value, 0) for key, value in _flat(scores, "/") if type(value) in {int, float}
-        ]
+        """Few enough to take in at a glance. Scores against whole stops of darkness are curves."""
+        chosen = {
+            "also": {name: headlines(each) for name, each in scores.get("also", {}).items()},
+            "per_class": {
+                name: each.get("mask_ap", each.get("iou"))
+                for name, each in scores.get("by_class", {}).items()
+            },
+            "audit": {name: _floats(each) for name, each in scores.get("audit", {}).items()},
+        }
+        chosen |= {key: scores.get(key) for key in ("dark_mean", "dark_share")} | _floats(scores)
+        values = [(key, value, 0) for key, value in _flat(chosen, "/") if value is not None]
         for stops, level in scores.get("by_darkness", {}).items():
             if stops.isdecimal():
                 values += [
@@ -62,6 +75,25 @@ class Run:
         self.client.log_batch(
             self.id, [Metric(key, value, now, step) for key, value, step in values]
         )
+
+
+def _introduction(model: str, parameters: dict[str, str], last: Any) -> tuple[str, dict[str, str]]:
+    """A run's name and tags: its number, and how it differs from its model's last run."""
+    if not last:
+        return f"{model}-1", {NUMBER_TAG: "1"}
+    number, before = int(last.data.tags.get(NUMBER_TAG, 1)) + 1, last.data.params
+    changed = [key for key, value in parameters.items() if before.get(key, value) != value]
+    settings = [key for key in changed if key.partition(".")[0] not in {"code", "inputs"}]
+    words = [f"{key.rpartition('.')[2]}={parameters[key]}" for key in settings]
+    words += ["new code"] * ("code" in changed)
+    words = words or ["new data"] * bool(changed) or ["again"]
+    changes = [f"{key}: {before[key]} → {parameters[key]}" for key in changed]
+    tags = {NUMBER_TAG: str(number), "changed": some(changes, 20)[:4000] or "nothing"}
+    return f"{model}-{number} {some(list(dict.fromkeys(words)), 2)}"[:200], tags
+
+
+def _floats(scores: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in scores.items() if type(value) is float and key != "stops"}
 
 
 def _flat(values: Mapping[str, Any], joint: str = ".") -> Iterator[tuple[str, Any]]:

@@ -46,6 +46,7 @@ class Public(Settings):
     kind: DatasetKind
     source: str
     pictures: tuple[int, int] | None = None
+    night: bool = False  # its pictures were taken in the dark
     derived: bool = False  # its split is ours, so its scores cannot be compared with published ones
 
 

@@ -6,13 +6,13 @@ datasets:  # `pictures` is how many the makers give for training and validation;
   lol: {kind: photos, source: lol, pictures: [485, 0]}
   lol_eval15: {kind: pairs, source: lol, pictures: [0, 15]}
   cityscapes: {kind: masks, source: cityscapes, pictures: [2975, 500]}
-  nightcity: {kind: masks, source: nightcity, pictures: [2998, 1299]}
-  nightcity_fine: {kind: masks, source: nightcity_fine}
+  nightcity: {kind: masks, source: nightcity, pictures: [2998, 1299], night: true}
+  nightcity_fine: {kind: masks, source: nightcity_fine, night: true}
   bdd100k: {kind: masks, source: bdd100k, pictures: [7000, 1000]}
-  bdd100k_night: {kind: masks, source: bdd100k, derived: true}
+  bdd100k_night: {kind: masks, source: bdd100k, derived: true, night: true}
   camvid: {kind: masks, source: camvid, pictures: [367, 233]}
-  dark_zurich: {kind: masks, source: dark_zurich, pictures: [0, 50]}
-  acdc_night: {kind: masks, source: acdc, pictures: [400, 106]}
+  dark_zurich: {kind: masks, source: dark_zurich, pictures: [0, 50], night: true}
+  acdc_night: {kind: masks, source: acdc, pictures: [400, 106], night: true}
 
 # A file with no `url` is fetched by hand from the `page`. A `doubtful` checksum comes from a third
 # party, or fits only one of several packagings, so a mismatch is a warning.

@@ -10,7 +10,7 @@ from tapetum.core.batch import Batch
 from tapetum.core.classes import IGNORE, Category
 from tapetum.core.detections import Detections
 from tapetum.core.ranks import per
-from tapetum.models.backbone import Backbone, metered, normalise, pad
+from tapetum.models.backbone import Backbone, normalise, pad
 from tapetum.models.enhancer.model import Enhancer
 from tapetum.models.htc.cascade import Cascade
 from tapetum.models.htc.fpn import FPN
@@ -18,6 +18,7 @@ from tapetum.models.htc.heads import SemanticBranch
 from tapetum.models.htc.regions import Regions
 from tapetum.models.htc.rpn import RPN
 from tapetum.models.htc.settings import HTCSettings
+from tapetum.models.metering import metered
 from tapetum.models.model import Model
 
 SEMANTIC_WEIGHT = 0.2
@@ -44,10 +45,10 @@ class HTC(Model):
         images = batch.images
         losses: dict[str, Tensor] = {}
         if self.enhancer:
-            images, illumination = self.enhancer.decompose(images)
+            images, terms = self.enhancer.enhance(batch)
             if not self.settings.enhancer_frozen:
-                terms = self.enhancer.losses(batch, images, illumination).values()
-                losses["enhancer"] = self.settings.enhancer_loss * torch.stack([*terms]).sum()
+                total = torch.stack(list(terms.values())).sum()
+                losses["enhancer"] = self.settings.enhancer_loss * total
 
         pyramid = self._pyramid(images, batch.valid)
         votes = self.rpn(pyramid, batch.sizes)

@@ -13,7 +13,8 @@ from torch.nn import functional as F
 from tapetum.core.batch import Batch
 from tapetum.core.classes import IGNORE, Category
 from tapetum.core.errors import UserError
-from tapetum.models.backbone import STRIDES, Backbone, metered, normalise, pad
+from tapetum.models.backbone import STRIDES, Backbone, normalise, pad
+from tapetum.models.metering import metered
 from tapetum.models.model import Model
 from tapetum.models.nightformer.decoder import AmplifiedDecoder
 from tapetum.models.nightformer.heads import Heads

@@ -4,12 +4,13 @@ from PIL import Image
 
 from tapetum.core import ranks
 from tapetum.data.dataset import Dataset
+from tapetum.evaluation.findings import Findings
 from tapetum.evaluation.protocols import ProtocolName
 from tapetum.evaluation.scorer import MAIN_SCORES, Scores
 from tapetum.evaluation.summary import Row, darkness_rows
 from tapetum.inference import scoring
 from tapetum.inference.predictor import Predictor
-from tapetum.inference.sheets import prediction_sheet
+from tapetum.inference.sheets import failure_sheet, prediction_sheet
 from tapetum.models.model import Model
 
 
@@ -19,7 +20,8 @@ def evaluate(
     score_on: list[str],
     stops: list[float],
     protocols: list[ProtocolName],
-) -> tuple[Scores, list[Row], Image.Image]:
+    nights: list[str],
+) -> tuple[Scores, list[Row], Image.Image, Image.Image]:
     predictor, (first, *others) = Predictor(model), score_on
     ranks.join(predictor.hardware.device)
     scores = scoring.evaluate(predictor, datasets[first], stops, protocols) | {"dataset": first}
@@ -29,4 +31,9 @@ def evaluate(
         }
     name = MAIN_SCORES[predictor.kind]
     curve = [{"stops": row["stops"], "score": row.get(name, 0)} for row in darkness_rows(scores)]
-    return scores, curve, prediction_sheet(predictor, datasets[first])
+    darkest, details = Findings(scores, nights).darkest
+    sheets = (
+        prediction_sheet(predictor, datasets[first]),
+        failure_sheet(predictor, datasets[darkest], details),
+    )
+    return scores, curve, *sheets

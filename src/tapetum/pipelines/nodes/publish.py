@@ -19,7 +19,7 @@ def publish(
     """Results in a snapshot get their runs, but only the workspace's own are registered."""
     profile, is_current = plan.profile, plan.root == WORKSPACE
     if summary and is_current:
-        print(f"{summary}\nModels: data/{profile}/models. Scores and pictures: reports/{profile}.")
+        print(summary)
     trained = {name: results for name, results in (models or {}).items() if "record" in results}
     prefix = f"{workspace or plain_name(Path.cwd())}-{profile}" if is_current else None
     news = value_digest([prefix, {name: _contents(each) for name, each in trained.items()}])
@@ -32,6 +32,7 @@ def publish(
             publish_models(plan, prefix, promotion, trained)
             write_text(stamp, f"{news} {store.local_state()}")
     if is_current:
+        print(f"Models: data/{profile}/models\nReport: reports/{profile}/index.html")
         print("Compare runs with `tapetum ui`.")
 
 

@@ -1,21 +1,29 @@
-"""Gather a profile's scores and tables."""
+"""Gather a profile's results, as a summary and as a page."""
 
-from tapetum.evaluation.scorer import Scores
+from pathlib import Path
+from typing import Any
+
 from tapetum.evaluation.summary import by_model, over_seeds, summary
+from tapetum.workflow.report.page import page
 
 
 def report(
+    profile: str,
     runs: dict[str, list[str]],
-    scores: dict[str, Scores] | None = None,
+    nights: list[str],
+    models: dict[str, dict[str, Any]] | None = None,
     tables: dict[str, str] | None = None,
-) -> str:
+    charts: dict[str, Path] | None = None,
+    splits: dict[str, Any] | None = None,
+) -> tuple[str, str]:
     """`runs` names the trainings of each model that is scored."""
-    scores = scores or {}
+    models, tables = models or {}, tables or {}
+    scores = {name: results["scores"] for name, results in models.items() if "scores" in results}
     parts = [summary(scores)] if scores else []
     if repeated := {model: each for model, each in by_model(runs, scores).items() if len(each) > 1}:
         parts.append(over_seeds(repeated))
     if missing := [name for names in runs.values() for name in names if name not in scores]:
         parts.append(f"Missing: {', '.join(missing)}.\n")
-    return (
-        "\n".join([*parts, *(tables or {}).values()]) or "No model has a dataset to `score_on`.\n"
-    )
+    text = "\n".join([*parts, *tables.values()]) or "No model has a dataset to `score_on`.\n"
+    more = {"missing": missing, "tables": tables, "charts": charts or {}, "splits": splits or {}}
+    return text, page(profile, models, nights, **more)

@@ -1,0 +1,1 @@
+"""One page that says whether a profile's models can be trusted at night."""
