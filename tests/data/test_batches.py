@@ -95,3 +95,17 @@ def test_the_camera_darkens_only_bright_datasets():
     for kind, darkens in (("masks", True), ("photos", False)):
         plain, shot = (batches(scenes(kind), camera=share)(0).images for share in (0, 1))
         assert (shot.mean() < plain.mean()) == darkens
+
+
+def test_focus_shows_a_rare_class_of_a_mask():
+    labels = np.zeros((400, 400), np.uint8)
+    labels[300:320, 40:60] = 1
+    sample = Sample(
+        "a", Rendered(np.dstack([labels] * 3).copy), (400, 400), class_map=Rendered(labels.copy)
+    )
+    dataset = Dataset("masks", (Category(0, "road"), Category(1, "cone")), (sample,))
+    shown = [
+        batches(dataset, size=60, crop=(48, 48), focus=f)(0).labels.amax((1, 2)).sum()
+        for f in (0, 1)
+    ]
+    assert shown[0] < 8 and 20 < shown[1] < 40

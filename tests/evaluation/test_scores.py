@@ -155,3 +155,18 @@ def test_the_first_level_leads_and_dark_levels_are_marked_simulated():
     assert scores["dark_share"]["psnr"] == pytest.approx(
         (scores["psnr"] + levels["2"]["psnr"]) / 200
     )
+
+
+def test_confusion_counts_hits_mixups_misses_and_false_finds():
+    def box(x, label, **more):
+        mask = Mask.from_patch(np.ones((10, 10), bool), x, 0, (10, 100))
+        return Instance(label, mask, mask.bounds, **more)
+
+    scorer = InstanceScorer([Category(1, "car"), Category(2, "van")], Protocol(100))
+    truth = box(0, 0), box(20, 0), box(40, 1), box(80, 1, crowd=True)
+    found = box(1, 0), box(20, 1), box(60, 0), box(80, 1), box(40, 1, score=0.2)
+    scorer.add(Sample("good", None, (10, 100), truth[:1]), found[:1])
+    scorer.add(Sample("bad", None, (10, 100), truth), found)
+    scores = scorer.scores()
+    assert scores["confusion"] == [[2, 1, 0], [0, 0, 1], [1, 0, 0]]
+    assert scores["worst"] == [{"name": "bad", "score": 0.3333}, {"name": "good", "score": 1}]

@@ -2,6 +2,7 @@ import math
 
 import pytest
 import torch
+from support import scenes, tiny_trainer
 from torch.nn import functional as F
 
 from tapetum.core.batch import Batch
@@ -100,3 +101,12 @@ def test_learns_to_brighten_from_dark_pictures_alone(enhancer):
         optimiser.step()
     # Flat grey, which an untrained network gives, is off by about 0.2.
     assert F.l1_loss(enhancer.predict(dark.images), scenes) < 0.13
+
+
+def test_with_an_exposure_it_learns_to_remove_noise():
+    network = {"exposure": 0.5, "reflectance_weight": 0.15}
+    trainer = tiny_trainer("enhancer", scenes("photos"), network=network, training={"steps": 120})
+    for step in range(120):
+        trainer.step(step, trainer.feeder.load(step))
+    noisy, clean = trainer.model.expose(0.05 + 0.004 * torch.randn(1, 3, 40, 40), None)
+    assert clean.std() < 0.7 * noisy.std() and abs(clean.mean() - noisy.mean()) < 0.02

@@ -1,20 +1,27 @@
 """A user's story, through the real DVC, Kedro and MLflow. The tests share one trained workspace."""
 
 import json
+import re
+import shutil
 import socket
 import subprocess
 import time
 from contextlib import suppress
+from dataclasses import replace
 from urllib.error import URLError
 from urllib.request import urlopen
 
 import pytest
 import support
+import torch
 from support import commit, run, scenes, stages_run
 
 from mlflow import MlflowClient
+from tapetum.data.demo.datasets import generate
 from tapetum.data.reading import read_dataset
+from tapetum.data.settings import GeneratorSettings
 from tapetum.data.writing import write_dataset
+from tapetum.models.file import load_model
 
 PARAMETERS = "conf/default/parameters.yml"
 
@@ -81,6 +88,7 @@ def test_a_run_holds_curves_scores_pictures_and_upstream_settings(workspace):
     ]
     assert {each.path for each in client.list_artifacts(htc.info.run_id)} == {
         "htc.jpg",
+        "htc_failures.jpg",
         "model",
         "scores.json",
     }
@@ -192,3 +200,40 @@ def test_the_ui_serves_the_runs_on_loopback(workspace):
     with pytest.raises(URLError):
         time.sleep(2)
         urlopen(f"http://127.0.0.1:{port}")
+
+
+def test_a_new_workspace_fine_tunes_a_model_on_two_datasets_in_archives(workspace, tmp_path):
+    renamed = {"first": {"sky": "SKY"}, "second": {"sky": "cloud", "car": "van"}}
+    for seed, (name, changes) in enumerate(renamed.items(), 1):
+        dataset = generate("masks", GeneratorSettings(2, 1, seed))
+        classes = tuple(c._replace(name=changes.get(c.name, c.name)) for c in dataset.classes)
+        write_dataset(replace(dataset, classes=classes), tmp_path / name)
+        shutil.make_archive(tmp_path / name, "zip", tmp_path / name)
+    old = workspace / "data/default/models/nightformer.safetensors"
+    given = ["--masks", "first.zip", "--masks", "second.zip", "--from", old, "--size", "tiny"]
+    run(tmp_path, "tapetum", "init", "ws", *given)
+    edit(
+        tmp_path / "ws",
+        lambda p: p["models"]["nightformer"].update(training={"steps": 1, "rate": 1e-9}),
+    )
+    repro(tmp_path / "ws", "train_nightformer")
+    old, new = load_model(old), load_model(tmp_path / "ws" / old.relative_to(workspace))
+    assert [c.name for c in new.classes] == [
+        "SKY",
+        *(c.name for c in old.classes[1:]),
+        "cloud",
+        "van",
+    ]
+    assert torch.allclose(new.pixel_head.weight[:7], old.pixel_head.weight, atol=1e-6)
+
+
+def test_the_report_lies_whole_in_one_file(workspace):
+    page = (workspace / "reports/default/index.html").read_text()
+    assert all(source.startswith("data:") for source in re.findall('src="(.*?)"', page))
+    for words in (
+        "No real night pictures",
+        "instances_dark still hold",
+        "small objects",
+        "Confusion",
+    ):
+        assert words in page

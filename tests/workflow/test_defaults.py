@@ -6,9 +6,10 @@ import pytest
 from support import scenes
 
 from tapetum.data.dataset import Instance
+from tapetum.data.looks import Look
 from tapetum.data.mask import Mask
 from tapetum.workflow.budget import share_out
-from tapetum.workflow.defaults import default_parameters
+from tapetum.workflow.defaults import default_parameters, in_proportion
 from tapetum.workflow.profile import Profile
 from tapetum.workflow.validation import validate
 
@@ -59,3 +60,25 @@ def test_step_counts_fill_the_time(seconds):
     assert sum(steps[name] * costs[name] for name in costs) == pytest.approx(seconds, rel=0.02)
     assert steps["htc"] * 0.3 > steps["nightformer"] * 0.15 > steps["darkener"] * 0.03
     assert steps["enhancer"] <= profile.recipe("enhancer").training.steps
+
+
+def test_a_survey_is_scored_and_darkened_in_proportion_to_its_training():
+    size = 3648, 5472
+    mask = Mask.from_patch(np.ones((30, 30), bool), 0, 0, size)
+    changes = {
+        "size": size,
+        "instances": (Instance(0, mask, mask.bounds),),
+        "look": Look(size, None, None),
+    }
+    photo = replace(scenes("instances").train[0], **changes)
+    survey = replace(scenes("instances"), train=(photo,) * 320, val=(photo,) * 80)
+    datasets = {"instances": survey, "night": scenes("photos")}
+    parameters, kept = default_parameters(datasets, "small", None), []
+    for steps in (10_000, 20_000):
+        parameters["models"]["htc"]["training"] = {"steps": steps}
+        entries = in_proportion(parameters, datasets)["datasets"]
+        kept.append(
+            [entries["instances"]["keep"]["val"], entries["instances_dark"]["keep"]["train"]]
+        )
+    assert entries["instances"]["tile"] == 1024 and "train" not in entries["instances"]["keep"]
+    assert np.divide(kept[1], kept[0]) == pytest.approx(2, abs=0.01)

@@ -149,7 +149,7 @@ class Predictor:
             return grid.scene if self.kind == "enhancer" and len(grid) > 1 else None
 
         for scene, alike in groupby(grids, tiled_scene):
-            counts = scene and histogram(scene.overview(1024)).to(self.hardware.device)
+            counts = histogram(scene.overview(1024)).to(self.hardware.device) if scene else None
             yield from self._batched(partial(self._scores, counts), _views(alike))
 
     @torch.inference_mode()

@@ -1,10 +1,10 @@
 """Run a stage's Kedro pipeline, in place or into its scratch folder."""
 
+from inspect import isgeneratorfunction
 from pathlib import Path
 
 from kedro.io import DataCatalog, DatasetError, MemoryDataset
 from kedro.pipeline import Pipeline
-from kedro.runner import SequentialRunner
 
 from tapetum.core.errors import UserError
 from tapetum.pipelines.catalog import entry
@@ -57,11 +57,23 @@ def run_pipeline(
     for name in pipeline.outputs() if outputs is None else ():
         catalog[name] = MemoryDataset(copy_mode="assign")
     try:
-        SequentialRunner().run(pipeline, catalog)
+        _run(pipeline, catalog)
     except DatasetError as error:
         if isinstance(error.__cause__, UserError | OSError):
             raise error.__cause__ from None
         raise
+
+
+def _run(pipeline: Pipeline, catalog: DataCatalog) -> None:
+    """Kedro's runners take a third of a second to import, and only a node that yields needs one."""
+    if any(isgeneratorfunction(node.func) for node in pipeline.nodes):
+        from kedro.runner import SequentialRunner
+
+        SequentialRunner().run(pipeline, catalog)
+        return
+    for node in pipeline.nodes:
+        for name, value in node.run({name: catalog.load(name) for name in node.inputs}).items():
+            catalog.save(name, value)
 
 
 def _compute(rank: int, stage: Stage, root: Path, outputs: Path) -> None:

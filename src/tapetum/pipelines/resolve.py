@@ -5,6 +5,7 @@ DVC reruns a stage when its own section of the resolved file changes.
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from kedro.pipeline import Node, Pipeline
@@ -16,7 +17,10 @@ from tapetum.pipelines.catalog import entry
 from tapetum.pipelines.dvc_file import dvc_path, sync
 from tapetum.pipelines.graph import stages
 from tapetum.pipelines.stage import Stage
+from tapetum.workflow.code_hash import remembering
 from tapetum.workflow.configuration import load_profile
+
+CODE_MEMO = Path("data/.digests/.code.json")
 
 
 def resolve_pipeline(profile: str, overrides: str | None = None) -> Pipeline:
@@ -37,7 +41,8 @@ def resolve(profile: str, overrides: dict[str, Any] | None = None) -> dict[str, 
             f"The stages changed, and {dvc_path(profile)} is now up to date. Run again."
         )
     load_backbones(each | {"pretrained": False} for each in _new_backbones(profile, graph))
-    return {stage.name: asdict(stage) | {"code": stage.code()} for stage in graph}
+    with remembering(CODE_MEMO):
+        return {stage.name: asdict(stage) | {"code": stage.code()} for stage in graph}
 
 
 def backbones_of(settings: Iterable[Mapping[str, Any]]) -> dict[str, Any]:

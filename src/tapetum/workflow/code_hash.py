@@ -1,15 +1,17 @@
 """A hash of the code that a stage runs, which comments, docstrings and layout do not change."""
 
 import ast
+import hashlib
 from collections.abc import Iterable, Iterator
-from functools import cache
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from tapetum.core.errors import UserError
-from tapetum.core.files import value_digest
+from tapetum.core.files import file_digest, read_json, value_digest, write_json
 
 PACKAGE = Path(__file__).parents[1]
+_parsed: dict[str, tuple[str, list[str]]] = {}  # by a source's digest: its tree's, and its imports
 
 
 def code_hash(modules: Iterable[str], package: Path = PACKAGE) -> str:
@@ -20,20 +22,39 @@ def code_hash(modules: Iterable[str], package: Path = PACKAGE) -> str:
         module = pending.pop()
         file = package.parent.joinpath(*module.split(".")).with_suffix(".py")
         if module.startswith(f"{package.name}.") and module not in digests and file.is_file():
-            digests[module], imports = _parse(file, file.read_bytes())
-            pending |= imports
+            digests[module], imports = _recalled(file)
+            pending.update(imports)
             if (template := file.with_suffix(".html")).exists():
                 digests[module] += value_digest(template.read_text("utf-8"))
     return value_digest(digests)
 
 
-@cache
-def _parse(file: Path, source: bytes) -> tuple[str, set[str]]:
+@contextmanager
+def remembering(memo: Path) -> Iterator[None]:
+    """Keep what was parsed in a file, for the next process."""
+    version, known = file_digest(Path(__file__)), {}
+    with suppress(OSError, ValueError):
+        known = read_json(memo).get(version, {})
+    _parsed.update(known)
+    yield
+    if _parsed.keys() != known.keys():
+        write_json(memo, {version: _parsed}, indent=None)
+
+
+def _recalled(file: Path) -> tuple[str, list[str]]:
+    source = file.read_bytes()
+    key = hashlib.sha256(source).hexdigest()[:24]
+    if key not in _parsed:
+        _parsed[key] = _parse(file, source)
+    return _parsed[key]
+
+
+def _parse(file: Path, source: bytes) -> tuple[str, list[str]]:
     try:
         tree = ast.parse(source)
     except SyntaxError as error:
         raise UserError(f"{file}, line {error.lineno}: {error.msg}.") from error
-    return value_digest(_canonical(tree)), set(_imports(tree.body))
+    return value_digest(_canonical(tree)), [name for name in _imports(tree.body) if "." in name]
 
 
 def _canonical(node: Any) -> Any:

@@ -42,9 +42,9 @@ def default_parameters(
         entry |= {"bands": list(bands)} if bands else {}
     if "night_val" in entries:
         entries["night_val"]["hold_out"] = 0
-    for name in LABELS.values():
-        if {name, "night"} <= set(entries):
-            entries[f"{name}_dark"] = {"kind": name, "darken": name, "darkener": "darkener"}
+    for kind in LABELS.values():
+        if {kind, "night"} <= set(entries):
+            entries[f"{kind}_dark"] = {"kind": kind, "darken": kind, "darkener": "darkener"}
 
     models = _models(entries, datasets)
     for name, changes in (starts or {}).items():

@@ -53,7 +53,7 @@ class Run:
 
     def log_scores(self, scores: Mapping[str, Any]) -> None:
         """Few enough to take in at a glance. Scores against whole stops of darkness are curves."""
-        chosen = {
+        chosen: dict[str, Any] = {
             "also": {name: headlines(each) for name, each in scores.get("also", {}).items()},
             "per_class": {
                 name: each.get("mask_ap", each.get("iou"))

@@ -56,11 +56,11 @@ class Enhancer(Model):
 
     def denoising_losses(self, noisy: Tensor, clean: Tensor, valid: Tensor) -> dict[str, Tensor]:
         """Total variation against squared error, as in Rudin, Osher and Fatemi (1992)."""
-        variation = sum(_mean(clean.diff(dim=axis).abs(), _pairs(valid, axis)) for axis in (2, 3))
+        down, across = (_mean(clean.diff(dim=axis).abs(), _pairs(valid, axis)) for axis in (2, 3))
         return {
             "reconstruction": self.settings.reconstruction_weight
             * _mean((clean - noisy).square(), valid),
-            "reflectance": self.settings.reflectance_weight * variation,
+            "reflectance": self.settings.reflectance_weight * (down + across),
         }
 
     def decompose(self, images: Tensor) -> tuple[Tensor, Tensor]:
