@@ -158,3 +158,20 @@ def test_sizes_as_text_and_padded_names_read_as_clean_ones(folder):
     clean = read(file)
     file.write_text(file.read_text().replace(": 48", ': "48"').replace('"car"', '" car "'))
     assert read(file) == clean
+
+
+def test_masks_are_not_photos_and_unlisted_pictures_are_named(folder):
+    save(folder / "annotations/masks/a.png", noise(seed=7))
+    write_coco(folder / "annotations/all.json", [{}])
+    dataset = read(folder)
+    assert np.array_equal(dataset.train[0].picture.pixels(), noise())
+    assert dataset.notes[0].names == ["my images/b.png"]
+
+
+def test_one_file_may_give_splits_by_its_pictures_folders(tmp_path):
+    names = ["train/a.png", "val/a.png"]
+    for seed, name in enumerate(names):
+        save(tmp_path / name, noise(seed=seed))
+    assert [
+        s.name for s in read(write_coco(tmp_path / "all.json", [{}], names=names)).val
+    ] == names[1:]

@@ -178,3 +178,26 @@ def test_cityscapes_layout_gives_masks_and_objects(tmp_path):
         (objects.classes[x.label].name, x.mask.area, x.crowd) for x in objects.val[0].instances
     ]
     assert found == [("person", 112, True), ("car", 100, False), ("car", 50, False)]
+
+
+@pytest.mark.parametrize("text", ["1 road\n0 sky", "1,road,128,64,128\n0,sky,0,0,0"])
+def test_a_line_may_state_its_value(tmp_path, text):
+    assert read_dataset(write(tmp_path, stripes(0, 1), text)).classes == ((0, "sky"), (1, "road"))
+
+
+def test_a_foreground_that_is_1_here_and_255_there_is_refused(tmp_path):
+    write(tmp_path, stripes(0, 1), "sky\nroad")
+    save(tmp_path / "images/b.png", noise(seed=1))
+    save(tmp_path / "masks/b.png", stripes(0, 255))
+    with pytest.raises(UserError, match=r"b\.png holds 0 and 255"):
+        read_dataset(tmp_path)
+
+
+def test_lists_tell_pictures_of_one_name_apart(tmp_path):
+    for seed, split in enumerate(["train", "val"]):
+        save(tmp_path / f"images/{seed}/a.png", noise(seed=seed))
+        save(tmp_path / f"masks/{seed}/a.png", stripes(0, 1))
+        (tmp_path / f"{split}.txt").write_text(
+            f"/gone/images/{seed}/a.png /gone/masks/{seed}/a.png"
+        )
+    assert [s.name for s in read_dataset(tmp_path).samples] == ["images/0/a.png", "images/1/a.png"]

@@ -235,3 +235,21 @@ def test_any_value_in_a_label_is_read_or_refused_with_a_message(tmp_path_factory
         assert "x.json" in str(error)
     else:
         assert all(np.isfinite(x.box).all() and x.mask.area for x in dataset.train[0].instances)
+
+
+def test_yolo_poses_and_rival_lists_of_names_are_refused(tmp_path):
+    with pytest.raises(UserError, match="for poses"):
+        read(write_yolo(tmp_path, "names: [a, b]\nkpt_shape: [4, 3]"))
+    (tmp_path / "data.yaml").unlink()
+    for split, names in {"train": "cow\nsheep", "valid": "sheep\ncow"}.items():
+        (tmp_path / "labels" / split / "classes.txt").write_text(names)
+    with pytest.raises(UserError, match="differ"):
+        read(tmp_path)
+
+
+def test_an_elevation_model_beside_a_scene_is_left_out(tmp_path):
+    save_geotiff(tmp_path / "ortho.tif", np.moveaxis(noise(), -1, 0))
+    save_geotiff(tmp_path / "dsm.tif", np.ones((1, 48, 64), np.float32))
+    write_geojson(tmp_path / "x.geojson", [(10, 5, 30, 25)])
+    dataset = read(tmp_path)
+    assert [s.name for s in dataset.samples] == ["ortho.tif"] and "dsm.tif" in dataset.notes[0]

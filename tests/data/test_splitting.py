@@ -97,3 +97,23 @@ def test_a_copy_of_a_scored_picture_is_not_trained_on(tmp_path):
     write(tmp_path, "val/renamed", np.asarray(copy), quality=60)
     dataset = read_dataset(tmp_path)
     assert len(dataset.train) == 3 and "2.jpg (as images/val/renamed.jpg)" in dataset.notes[-1]
+
+
+def test_a_survey_with_no_positions_and_turned_lines_keeps_its_close_overlaps_apart(tmp_path):
+    ground, corners = terrain(800, 1100), []
+    for line, step in product(range(10), range(15)):
+        top, left = 60 * line, 60 * (14 - step if line % 2 else step)
+        corners.append((top, left))
+        photo = np.rot90(ground[top : top + 200, left : left + 200], 2 * line)
+        write(tmp_path, f"DJI_{len(corners) - 1:03}", photo)
+    dataset, corners = split(tmp_path), np.array(corners)
+    apart = abs(corners[numbers(dataset.train), None] - corners[numbers(dataset.val)])
+    assert (1 - apart / 200).clip(0).prod(2).max() <= 0.15 and "may cross" in dataset.notes[-1]
+
+
+@pytest.mark.parametrize("pattern", ["{0}_{1}_{1:03}", "{0}_jpg.rf.f{1:03}"])
+def test_scenes_with_no_number_and_roboflows_copies_stay_on_one_side(tmp_path, pattern):
+    for number in range(30):
+        write(tmp_path, pattern.format("abcde"[number % 5], number), noise(seed=number))
+    dataset = split(tmp_path)
+    assert not set(numbers(dataset.train) % 5) & set(numbers(dataset.val) % 5)

@@ -4,6 +4,7 @@ import shutil
 import tarfile
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 from tapetum.core.errors import UserError
@@ -12,6 +13,7 @@ from tapetum.core.progress import progress
 from tapetum.data.limits import MOST_SWELLING
 
 ARCHIVE_SUFFIXES = frozenset({".gz", ".tar", ".tgz", ".zip"})
+UTF8_FLAG = 0x800
 STAMP = ".unpacked"
 
 
@@ -35,8 +37,8 @@ def unpack(archive: Path, folder: Path) -> None:
                 with zipfile.ZipFile(archive) as zipped:  # which drops `..` and roots from names
                     members = zipped.infolist()
                     _check_room(archive, draft, sum(member.file_size for member in members))
-                    for member in members:  # some Windows tools part folders by backslashes
-                        member.filename = member.filename.replace("\\", "/")
+                    for member in members:
+                        member.filename = _as_meant(member)
                     zipped.extractall(draft, progress(members, label))
             else:
                 with tarfile.open(archive) as tar:
@@ -52,6 +54,14 @@ def unpack(archive: Path, folder: Path) -> None:
         raise UserError(
             f"Cannot unpack {archive} ({cause}). Move it away, or get it anew."
         ) from error
+
+
+def _as_meant(member: zipfile.ZipInfo) -> str:
+    """Some Windows tools part folders by backslashes, and macOS does not flag its UTF-8 names."""
+    name = member.filename.replace("\\", "/")
+    with suppress(UnicodeError):
+        return name if member.flag_bits & UTF8_FLAG else name.encode("cp437").decode()
+    return name
 
 
 def _check_room(archive: Path, folder: Path, total: int, to_come: int | None = None) -> None:

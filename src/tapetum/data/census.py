@@ -30,6 +30,9 @@ def census(read: Dataset, seen: Dataset) -> dict[str, Any]:
         "instances": len(sides),
         "classes": names,
         "problems": problems,
+        "named": {
+            x.partition(":")[0]: x.names for x in problems if isinstance(x, Problem) and x.names
+        },
         "notes": [note for note in seen.notes if not isinstance(note, Problem)],
         "splits": {
             split: {

@@ -17,9 +17,17 @@ from tapetum.data.settings import DatasetKind
 class Problem(str):
     """A note that its dataset's owner may want to act on."""
 
+    names: Sequence[str] = ()  # all that it is about, of which its text lists a few
+
 
 def left_out(what: str, names: Sequence[str]) -> Problem:
-    return Problem(f"Left out {len(names):,} {what}: {some(names)}.")
+    return naming(f"Left out {len(names):,} {what}", names)
+
+
+def naming(text: str, names: Sequence[str]) -> Problem:
+    problem = Problem(f"{text}: {some(names)}.")
+    problem.names = names
+    return problem
 
 
 @dataclass(frozen=True, slots=True)

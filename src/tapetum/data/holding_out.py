@@ -42,9 +42,8 @@ def hold_out(dataset: Dataset, share: float, earlier: Sides | None = None) -> Da
     if between:
         notes.append(left_out("pictures that overlap the held-out ones", [s.name for s in between]))
     if leaks:
-        notes.append(
-            Problem("Nearly all pictures overlap, so scores will flatter. Add other places.")
-        )
+        warning = "The pictures overlap, and some overlap may cross the split and flatter scores."
+        notes.append(Problem(f"{warning} For a sure one, put another place in a folder named val."))
     return replace(dataset, train=train, val=val, spare=dataset.spare + between).noting(*notes)
 
 
@@ -54,20 +53,28 @@ def sides_of(dataset: Dataset) -> dict[str, int]:
 
 
 def _sides(samples: Sequence[Sample], share: float, known: np.ndarray) -> tuple[np.ndarray, bool]:
-    """Keep whole folders apart if there are enough, else scenes, else just what overlaps."""
-    count = len(samples)
-    overlaps = [kinship.by_place(samples), kinship.by_time(samples), kinship.by_likeness(samples)]
-    folders, names = kinship.by_folder(samples), kinship.by_name(samples)
+    """Keep whole folders apart if there are enough, else scenes, else just what overlaps.
+
+    Also says whether some overlap may remain.
+    """
+    count, alike = len(samples), kinship.by_likeness(samples)
+    overlaps = [by(samples) for by in (kinship.by_place, kinship.by_time, kinship.by_original)]
+    # Likeness misses slight overlap, so without positions that of a neighbour counts too.
+    is_guess = np.isnan(kinship.positions(samples)).any() and 2 * len(np.unique(alike)) > count
+    graph = _graph(count, alike, *overlaps)
+    named = [by(samples) for by in (kinship.by_folder, kinship.by_scene, kinship.by_name)]
     is_one_scene = all(isinstance(sample.picture, Tile) for sample in samples)
-    for links in () if is_one_scene else ([folders, names], [names], []):
-        groups = connected_components(_graph(count, *overlaps, *links), directed=False)[1]
+    for first in range(0 if is_one_scene else len(named) + 1):
+        groups = connected_components(_graph(count, alike, *overlaps, *named[first:]))[1]
         sizes = np.bincount(groups)
         if (sizes <= MOST_SHARE * count).any() and sizes.max() <= count * (1 - share / 2):
-            return _by_groups(samples, groups, _graph(count, *overlaps), share, known), False
-    graph = _graph(count, *overlaps)
-    if (known != OPEN).any():
-        return _joining(known, graph), False
-    return _across(samples, graph, share)
+            is_named = len(sizes) < connected_components(graph)[0]
+            return _by_groups(samples, groups, graph, share, known), bool(is_guess and not is_named)
+    gap = graph + graph @ _graph(count, alike) if is_guess else graph
+    sides, has_no_gap = (
+        (_joining(known, gap), False) if (known != OPEN).any() else _across(samples, gap, share)
+    )
+    return sides, bool(is_guess or has_no_gap)
 
 
 def _by_groups(

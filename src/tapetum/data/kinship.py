@@ -18,6 +18,7 @@ MOST_NEIGHBOURS = 200
 SECONDS = 10  # between frames that show much the same
 COMPARISONS = 100_000  # of thumbnails: all pairs of 450, and for more the nearest by name
 ALIKE = 0.24  # the peak of a phase correlation; unrelated pictures stay under about 0.17
+ALIKE_IN_TURN = 0.18  # for neighbours by name
 
 Links = np.ndarray
 
@@ -35,6 +36,16 @@ def by_name(samples: Sequence[Sample]) -> Links:
     """Names that agree up to their first number, as the tiles of a scene or a drive's frames do."""
     parts = (sample.name.rpartition("/") for sample in samples)
     return _equal((folder, *natural(file)[:2]) for folder, _, file in parts)
+
+
+def by_scene(samples: Sequence[Sample]) -> Links:
+    """Names that differ only in a tile's coordinates at their end."""
+    return _equal(re.sub(r"([-_]\d+){2,}\.\w+$", "", sample.name) for sample in samples)
+
+
+def by_original(samples: Sequence[Sample]) -> Links:
+    """Roboflow's turned and flipped copies of one picture."""
+    return _equal(re.sub(r"\.rf\.\w+\.\w+$", "", sample.name) for sample in samples)
 
 
 def positions(samples: Sequence[Sample]) -> np.ndarray:
@@ -75,7 +86,7 @@ def by_time(samples: Sequence[Sample]) -> Links:
 
 
 def by_likeness(samples: Sequence[Sample]) -> Links:
-    """Thumbnails that agree after some shift."""
+    """Thumbnails that agree after some shift, and perhaps the half turn between a survey's lines."""
     thumbnails = {n: s.look.thumbnail for n, s in enumerate(samples) if s.look}
     places, found = np.array(list(thumbnails)), []
     span = len(places) if len(places) ** 2 <= 2 * COMPARISONS else COMPARISONS // len(places) + 1
@@ -85,8 +96,10 @@ def by_likeness(samples: Sequence[Sample]) -> Links:
         phases = fft.rfft2((greys - greys.mean((1, 2), keepdims=True)) * window)
         phases /= abs(phases) + 1
         for step in range(1, min(span + 1, len(phases))):
-            peaks = fft.irfft2(phases[:-step][:1024] * phases[step:][:1024].conj()).max((1, 2))
-            found += [(n, n + step) for n in (first + np.flatnonzero(peaks > ALIKE)).tolist()]
+            ours, theirs = phases[:-step][:1024], phases[step:][:1024]
+            peaks = fft.irfft2(np.stack([ours * theirs.conj(), ours * theirs])).max((0, 2, 3))
+            is_alike = peaks > (ALIKE_IN_TURN if step <= 2 else ALIKE)
+            found += [(n, n + step) for n in (first + np.flatnonzero(is_alike)).tolist()]
     return places[_links(found)] if found else _links([])
 
 

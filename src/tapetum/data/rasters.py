@@ -103,7 +103,7 @@ class Raster(Scene):
         if not self.ground:
             return Capture()
         height, width = self.size
-        points = [(width / 2, height / 2), (width / 2 + min(self.size), height / 2)]
+        points = [(width / 2, height / 2), (width / 2 + max(self.size), height / 2)]
         xs, ys = zip(*(self.ground.transform @ point for point in points), strict=True)
         with self._blamed():
             easts, norths = warp.transform(self.ground.crs, WGS84, xs, ys)

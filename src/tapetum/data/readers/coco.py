@@ -10,7 +10,7 @@ from typing import Any
 from tapetum.core.classes import Category
 from tapetum.core.errors import UserError
 from tapetum.data.dataset import Dataset, Sample
-from tapetum.data.folders import PICTURE_SUFFIXES, PREDICTIONS, linked_pictures, split_of
+from tapetum.data.folders import PREDICTIONS, linked_pictures, split_of
 from tapetum.data.mask import Mask
 from tapetum.data.readers.entries import Entry, Reading, blaming
 from tapetum.data.readers.locating import Locator, parts_of
@@ -43,7 +43,7 @@ def read_coco(reading: Reading, documents: Mapping[Path, Document]) -> Dataset:
     if count and not has_outlines:
         raise boxes_alone(files[0])
 
-    objects, locate = Objects(reading, KIND, listed), Locator(reading.ending_in(*PICTURE_SUFFIXES))
+    objects, locate = Objects(reading, KIND, listed), Locator(photos := reading.photos())
     entries: dict[tuple[str | None, Path], Entry] = {}
     for file in files:
         with blaming(file, KIND):
@@ -56,6 +56,9 @@ def read_coco(reading: Reading, documents: Mapping[Path, Document]) -> Dataset:
                         f"{twin.labels} and {file} both label {entry.name}. Give one file as the "
                         "path, or keep one with `train` in its name and one with `val`."
                     )
+    if reading.path.is_dir() and not all(map(is_predicted, files)):
+        unlisted = set(photos) - {picture for _, picture in entries}
+        reading.left_out["pictures that no COCO file lists"] += map(reading.name, unlisted)
     is_ambiguous = len({(split, entry.name) for (split, _), entry in entries.items()}) < len(
         entries
     )
@@ -85,7 +88,14 @@ def _entries(file: Path, document: Document, objects: Objects, locate: Locator) 
         shapes = partial(_shapes, annotations[str(image["id"])], names, has_crowds)
         size = float(image.get("height") or 0), float(image.get("width") or 0)
         name = "/".join(parts_of(image["file_name"]))
-        yield Entry(picture, name, split, objects.labeller(file, shapes), size, file)
+        yield Entry(
+            picture,
+            name,
+            split or split_of(name.rpartition("/")[0]),
+            objects.labeller(file, shapes),
+            size,
+            file,
+        )
 
 
 def _shapes(

@@ -8,12 +8,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from tapetum.core.errors import UserError, some
-from tapetum.data.dataset import Dataset, Problem, Sample, left_out
+from PIL import UnidentifiedImageError
+
+from tapetum.core.errors import UserError
+from tapetum.data.dataset import Dataset, Sample, left_out, naming
+from tapetum.data.folders import PICTURE_SUFFIXES
 from tapetum.data.limits import label_bytes
 from tapetum.data.looks import look_at
 from tapetum.data.parallel import in_parallel
 from tapetum.data.pictures import Stored
+from tapetum.data.readers.pairing import key_of
 from tapetum.data.readers.splits import listed_splits, roles
 from tapetum.data.settings import DatasetKind
 
@@ -50,8 +54,13 @@ class Reading:
     def ending_in(self, *suffixes: str) -> list[Path]:
         return [file for file in self.files if file.name.lower().endswith(suffixes)]
 
+    def photos(self) -> list[Path]:
+        """The pictures, less those in folders of masks."""
+        pictures = self.ending_in(*PICTURE_SUFFIXES)
+        return [each for each in pictures if key_of(self.name(each))[1] != "label"] or pictures
+
     def warn(self, what: str, names: Sequence[str]) -> None:
-        self.notes.append(Problem(f"{len(names):,} {what}: {some(names)}."))
+        self.notes.append(naming(f"{len(names):,} {what}", names))
 
     def gather(self, kind: DatasetKind, entries: Sequence[Entry]) -> Dataset:
         """Open and label each picture that has a role. A `test` split is read too, as a spare."""
@@ -115,6 +124,14 @@ def blaming(file: object, kind: str) -> Iterator[None]:
     """Whatever a malformed label file makes its reader raise becomes one message."""
     try:
         yield
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError) as e:
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        OverflowError,
+        UnidentifiedImageError,
+        RecursionError,
+    ) as e:
         cause = f"{e} is missing or unknown" if isinstance(e, KeyError) else str(e)[:200]
         raise UserError(f"{file} is not valid {kind}: {cause}. Export it again.") from e

@@ -45,15 +45,26 @@ def _read_objects(reading: Reading) -> Dataset:
     files = reading.ending_in(*JSON_SUFFIXES)
     if given.is_file():
         files = [given] if given.suffix.lower() in JSON_SUFFIXES else []
-    documents = {file: load_json(file) for file in files}
+    pairs = {} if given.is_file() and files else yolo.label_files(reading)
+    documents, unreadable = {}, []
+    for file in files:
+        try:
+            documents[file] = load_json(file)
+        except UserError as error:
+            unreadable.append(error)
 
     def those(test: Any) -> dict[Path, Any]:
         return {file: document for file, document in documents.items() if test(document)}
 
     others = those(lambda each: labelme.is_labelme(each) or _is_geojson(each))
-    pairs = {} if given.is_file() and files else yolo.label_files(reading)
     found = those(coco.is_coco)
+    if unreadable and (found or others or not pairs):  # so it may be one of the label files
+        raise unreadable[0]
     if found and not ((others or pairs) and all(map(coco.is_predicted, found))):
+        if others:
+            reading.warn(
+                "files are not read, since COCO labels come first", [*map(reading.name, others)]
+            )
         return coco.read_coco(reading, found)
     if found := those(labelme.is_labelme):
         return labelme.read_labelme(reading, found)

@@ -1,8 +1,8 @@
 """Objects from GeoJSON polygons, laid on the GeoTIFFs that they cover."""
 
 import re
-from collections.abc import Iterator, Mapping
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,12 +18,12 @@ from tapetum.data.dataset import Dataset, Sample
 from tapetum.data.folders import folded, split_of
 from tapetum.data.mask import Mask
 from tapetum.data.pictures import Stored
+from tapetum.data.rasters import WGS84
 from tapetum.data.readers.entries import Entry, Reading, blaming
 from tapetum.data.readers.objects import Objects, Shape, by_name, check_count
 from tapetum.data.scenes import Ground, Size
 
 KIND = "GeoJSON"
-WGS84 = "EPSG:4326"
 CLASS_KEYS = ("class", "class_name", "classname", "label", "category", "type", "class_id")
 
 
@@ -53,18 +53,32 @@ def read_geojson(reading: Reading, documents: Mapping[Path, Any]) -> Dataset:
     for layer in layers:
         own.setdefault("" if layer.file in shared else folded(layer.file.stem), []).append(layer)
 
+    rasters = {scene: _raster(scene) for scene in scenes}
+    has_colour = any(len(set(bands)) > 1 for _, _, bands in rasters.values())
+    covering = _Covering(own.get("", []))
+
     entries, placed = [], set()
-    for scene in scenes:
-        name, raster = reading.name(scene), Stored(scene).raster()
-        if not (raster and raster.ground):
-            raise UserError(f"{scene} has no CRS, so GeoJSON cannot be laid on it. Give it one.")
-        named = own.get(folded(scene.stem), [])
+    for scene, (ground, size, bands) in rasters.items():
+        name, named = reading.name(scene), own.get(folded(scene.stem), [])
+        if has_colour and len(set(bands)) == 1 and not named:  # such as heights
+            reading.left_out["one-band rasters among colour ones"].append(name)
+            continue
         named = [each for each in named if each.file.parent == scene.parent] or named
-        near = [(each, _near(each, raster.ground, raster.size)) for each in named + own.get("", [])]
+        frame = shapely.segmentize(shapely.box(0, 0, *size[::-1]), max(size) / 16)
+        outline = cache(partial(_moved, _through(ground.transform, frame), ground.crs))
+        with blaming(scene, "as a map"):
+            near = [
+                (layer, sorted(layer.polygons.query(outline(layer.crs), "intersects")))
+                for layer in named + covering(outline)
+            ]
         placed |= {(layer.file, row) for layer, rows in near for row in rows}
-        if named or any(rows for _, rows in near):
-            label = objects.labeller(near[0][0].file, partial(_shapes, near, raster.ground))
-            entries.append(Entry(scene, name, split_of(name), label))
+        if labelled := named or [layer for layer, rows in near if rows]:
+            label = objects.labeller(labelled[0].file, partial(_shapes, near, ground))
+            stated = {split_of(layer.file.stem) for layer in labelled}
+            if len(stated) > 1:
+                reading.warn("scene has labels of several splits, and is split anew", [name])
+            split = split_of(name) or (stated.pop() if len(stated) == 1 else None)
+            entries.append(Entry(scene, name, split, label))
         else:
             reading.left_out["scenes that no polygon covers"].append(name)
     if not placed:
@@ -102,6 +116,13 @@ def _layer(reading: Reading, file: Path, document: Any, unnamed: str) -> Layer:
             numbers.append(number)
     if polygons and not key:
         reading.notes.append(f"Polygons with no `class` property are of the class {unnamed}.")
+        texts = {k for p in properties for k, value in p.items() if isinstance(value, str)}
+        if kinds := [
+            k for k in sorted(texts) if 1 < len({str(p.get(k)) for p in properties}) <= 20
+        ]:
+            reading.warn(
+                f"properties in {file.name} may be classes. If so, call one `class`", kinds
+            )
     return Layer(file, _crs(document, polygons), shapely.STRtree(polygons), names, numbers)
 
 
@@ -117,11 +138,34 @@ def _crs(document: Any, polygons: list[Any]) -> str:
     return WGS84
 
 
-def _near(layer: Layer, ground: Ground, size: Size) -> list[int]:
-    frame = shapely.segmentize(shapely.box(0, 0, *size[::-1]), max(size) / 16)
-    outline = shapely.transform(frame, lambda xy: np.column_stack(ground.transform @ xy.T))
-    with blaming(layer.file, KIND):
-        return sorted(layer.polygons.query(_moved(outline, ground.crs, layer.crs), "intersects"))
+class _Covering:
+    """Finds the layers that may reach a scene, among thousands."""
+
+    def __init__(self, layers: list[Layer]) -> None:
+        self.layers: dict[str, list[Layer]] = {}
+        for layer in (each for each in layers if each.names):
+            self.layers.setdefault(layer.crs, []).append(layer)
+        self.trees = {
+            crs: shapely.STRtree(
+                [shapely.box(*shapely.total_bounds(x.polygons.geometries)) for x in own]
+            )
+            for crs, own in self.layers.items()
+        }
+
+    def __call__(self, outline: Callable[[str], Any]) -> list[Layer]:
+        rows = ((crs, row) for crs, tree in self.trees.items() for row in tree.query(outline(crs)))
+        return [self.layers[crs][row] for crs, row in sorted(rows)]
+
+
+def _raster(scene: Path) -> tuple[Ground, Size, list[int]]:
+    raster = Stored(scene).raster()
+    if not (raster and raster.ground):
+        raise UserError(f"{scene} has no CRS, so GeoJSON cannot be laid on it. Give it one.")
+    return raster.ground, raster.size, raster.bands
+
+
+def _through(transform: Affine, geometry: Any) -> Any:
+    return shapely.transform(geometry, lambda xy: np.column_stack(transform @ xy.T))
 
 
 def _moved(geometry: Any, source: Any, target: Any) -> Any:
@@ -136,9 +180,7 @@ def _moved(geometry: Any, source: Any, target: Any) -> Any:
 def _shapes(near: list[tuple[Layer, list[int]]], ground: Ground, sample: Sample) -> Iterator[Shape]:
     for layer, rows in near:
         polygons = _moved(layer.polygons.geometries[rows], layer.crs, ground.crs) if rows else []
-        in_pixels = shapely.transform(
-            polygons, lambda xy: np.column_stack(~ground.transform @ xy.T)
-        )
+        in_pixels = _through(~ground.transform, polygons)
         for row, polygon in zip(rows, in_pixels, strict=True):
             corners = np.reshape(polygon.bounds, (2, 2)).clip(0, sample.size[::-1])
             (left, top), ends = corners[0].astype(int).tolist(), np.ceil(corners[1]).astype(int)

@@ -12,7 +12,7 @@ from PIL import Image
 
 from tapetum.core.errors import UserError
 from tapetum.data.dataset import Dataset, Sample
-from tapetum.data.folders import PICTURE_SUFFIXES, split_of
+from tapetum.data.folders import split_of
 from tapetum.data.mask import Mask
 from tapetum.data.readers.entries import Entry, Reading, blaming
 from tapetum.data.readers.locating import Locator
@@ -45,15 +45,20 @@ def read_labelme(reading: Reading, documents: Mapping[Path, Document]) -> Datase
     if {kind for _, kind in drawn} == {"rectangle"}:
         raise boxes_alone(reading.path)
     objects = Objects(reading, KIND, by_name({label for label, _ in drawn} - NO_CLASSES))
-    pictures = reading.ending_in(*PICTURE_SUFFIXES)
+    pictures = reading.photos()
     locate, twins = Locator(pictures), {key_of(reading.name(each))[0]: each for each in pictures}
+    beside = {each.with_suffix(""): each for each in pictures}
 
     entries = []
     for number, (file, document) in enumerate(documents.items()):
         name = reading.name(file)
         with blaming(file, KIND):
             try:  # files are often renamed in pairs, which leaves `imagePath` behind
-                picture = twins.get(key_of(name)[0]) or locate(document["imagePath"], file)
+                picture = (
+                    beside.get(file.with_suffix(""))
+                    or twins.get(key_of(name)[0])
+                    or locate(document["imagePath"], file)
+                )
                 name = reading.name(picture)
             except UserError as error:
                 if not document.get("imageData"):

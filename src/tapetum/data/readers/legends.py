@@ -17,7 +17,7 @@ MOST_COLOURS = 1000  # in one mask
 _COLOUR = re.compile(
     r"(?<![\w.])(\d{1,3})[, \t]+(\d{1,3})[, \t]+(\d{1,3})(?![\w.]|,\s*\d+$)|#([\da-fA-F]{6})\b"
 )
-_NUMBERED = re.compile(r"(\d+)\s*[,:\t]\s*(.+)")
+_NUMBERED = re.compile(r"(\d+)\s*[,:\s]\s*(.+)")
 
 
 class Census(NamedTuple):
@@ -66,18 +66,23 @@ def find_legend(files: list[Path]) -> Legend | None:
 
 
 def _read(file: Path) -> Legend:
-    """A line is a name, a value and a name, or a name with its colour before or after it."""
+    """A line is a name, perhaps after its value, and perhaps with its colour at either end."""
     lines = [line for line in read_lines(file) if not line.startswith("# ")]
     lines = lines[file.suffix.lower() == ".csv" and not re.search(r"\d", "".join(lines[:1])) :]
-    names, colours = {}, {}
-    for value, line in enumerate(lines):
-        if colour := _COLOUR.search(line):
-            line = line[: colour.start()].strip(" \t,:") or line[colour.end() :].strip(" \t,:")
+    found = [_COLOUR.search(line) for line in lines]
+    lines = [
+        line[: colour.start()].strip(" \t,:") or line[colour.end() :].strip(" \t,:")
+        if colour
+        else line
+        for line, colour in zip(lines, found, strict=True)
+    ]
+    numbered = [(int(match[1]), match[2]) for line in lines if (match := _NUMBERED.fullmatch(line))]
+    rows = numbered if len(numbered) == len(lines) else list(enumerate(lines))
+    names, colours = {value: name.strip('"') for value, name in rows}, {}
+    for (value, _), colour in zip(rows, found, strict=True):
+        if colour:
             code = int(colour[4], 16) if colour[4] else packed(np.array(colour.groups()[:3], int))
             colours[int(code)] = value
-        elif numbered := _NUMBERED.fullmatch(line):
-            value, line = int(numbered[1]), numbered[2]
-        names[value] = line.strip('"')
     repeats = max(Counter(names.values()).values(), default=0) > 1 or len(names) < len(lines)
     if "" in names.values() or repeats or len(colours) not in {0, len(names)}:
         raise UserError(f"{file} has an empty or repeated line. Give one for each class.")

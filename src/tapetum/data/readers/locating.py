@@ -8,12 +8,17 @@ from urllib.parse import unquote
 from tapetum.core.errors import UserError
 from tapetum.data.folders import folded, split_of
 
+MANY = 8
+
 
 class Locator:
     def __init__(self, pictures: Iterable[Path]) -> None:
         """Pictures are indexed by every tail of their paths, as many may share a name."""
         self.by_tail: dict[tuple[str, ...], list[Path]] = defaultdict(list)
+        self.by_home: dict[tuple[Path, str], list[Path]] = defaultdict(list)
         for picture in pictures:
+            for home in picture.parents[:3]:
+                self.by_home[home, folded(picture.name)].append(picture)
             parts = tuple(folded(picture.as_posix()).split("/"))
             for count in range(1, min(len(parts), 4) + 1):
                 self.by_tail[parts[-count:]].append(picture)
@@ -21,6 +26,11 @@ class Locator:
     def __call__(self, name: str, file: Path) -> Path:
         """Of the pictures with this name, the one whose path agrees most with what `file` says."""
         found = self._sharing_most(name) or self._sharing_most(unquote(name))
+        if len(found) > MANY:  # as each task of an export numbers its frames from 0
+            homes = ((home, folded(found[0].name)) for home in file.parents[:2])
+            found = next(
+                (near for each in homes if len(near := self.by_home.get(each, [])) == 1), found
+            )
         stated = split_of("/".join(parts_of(name)[-2:-1]))  # val/1.png is never train/1.png
         found = [
             each for each in found if not stated or split_of(each.parent.name) in {stated, None}

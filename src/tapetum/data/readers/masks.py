@@ -91,12 +91,17 @@ def read_masks(reading: Reading, ignore: int | None) -> Dataset:
         return dataset
     counted = dict(sorted(counted.items()))
     first = next(iter(counted)).stem.lower()
-    if first.endswith(("_labelids", "_labeltrainids")):
+    legend = find_legend(reading.files) or (_isaid() if first.endswith("_color_rgb") else None)
+    values = {value for each in counted.values() for value in each.counts}
+    is_named = legend and values <= {*legend.names, VOID}
+    if first.endswith(("_labelids", "_labeltrainids")) and not is_named:
         known = IDS if first.endswith("_labelids") else TRAIN_IDS
         reading.notes.append("The masks are read as Cityscapes' 19 classes. Other ids are void.")
         return replace(dataset, classes=tuple(each for each in known if each.id != ignore))
-    legend = find_legend(reading.files) or (_isaid() if first.endswith("_color_rgb") else None)
-    if any(each.has_colours for each in counted.values()):
+    are_greys = (
+        legend and not is_named and {value * GREY for value in values} <= set(legend.colours)
+    )
+    if are_greys or any(each.has_colours for each in counted.values()):
         legend = _colour_legend(reading, counted, legend)
         dataset = dataset.map(partial(_decoloured, legend.colours))
         names = {v: name for v, name in legend.names.items() if name.lower() not in VOID_NAMES}
@@ -134,6 +139,18 @@ def _value_names(
             f"The masks in {reading.path} are black and white with {len(totals) - 2} greys, "
             "as smoothing leaves. Export them without it, or name every value in classes.txt."
         )
+    whites = [file for file, each in counted.items() if VOID in each.counts]
+    if (
+        set(totals) == {0, 1, VOID}
+        and ignore is None
+        and all(1 not in counted[f].counts for f in whites)
+    ):
+        reading.faults.append(
+            f"{whites[0]} holds 0 and {VOID}, where other masks hold 0 and 1. Give the foreground "
+            f"one value or, if {VOID} is void, pass --ignore {VOID}."
+        )
+    if legend and whites and ignore != VOID:
+        reading.notes.append(f"The value {VOID} is void.")
     if not legend:
         void = f", and {VOID} is void" if VOID in totals else ""
         names = {value: str(value) for value in sorted(set(totals) - {VOID, ignore})}
@@ -152,7 +169,7 @@ def _colour_legend(reading: Reading, counted: dict[Path, Census], legend: Legend
     first_seen: dict[int, Path] = {}
     for file, each in counted.items():
         first_seen = {v if each.has_colours else v * GREY: file for v in each.counts} | first_seen
-    example = next(file for file, each in counted.items() if each.has_colours)
+    example = next(file for file, each in counted.items() if each.has_colours or legend)
     if legend and not legend.colours:
         raise UserError(
             f"{example} holds colours, but {legend.source} gives none. Write its lines as "

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from tapetum.data.folders import folded
 
-PICTURE_WORDS = "images?|imgs?|img_dir|jpegimages|leftimg8bit|rgb|rgb_anon|photos"
+PICTURE_WORDS = "images?|imgs?|imgsfine|img_dir|jpegimages|leftimg8bit|rgb|rgb_anon|photos"
 LABEL_WORDS = (
     "annotations?|annot|ann_dir|labels?|masks?|gt|gtfine|gtcoarse|ground_?truth|segmentationclass"
 )

@@ -1,5 +1,6 @@
 """Which of the splits that a dataset names are trained on and scored."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -21,10 +22,17 @@ def roles(splits: Collection[str | None]) -> dict[str | None, str]:
 
 def listed_splits(files: Sequence[Path], pictures: Sequence[Path]) -> list[str | None]:
     """Each picture's split by lists such as train.txt, whose lines start with a stem or a path."""
-    listed: dict[str, str] = {}
+    listed: dict[tuple[str, ...], set[str]] = defaultdict(set)  # by every tail of each path
     for file in files:
         if file.suffix.lower() == ".txt" and (split := SPLIT_WORDS.get(file.stem.lower())):
             for line in filter(None, read_lines(file)):
-                names = (part for each in (line, line.split()[0]) for part in parts_of(each)[-1:])
-                listed |= dict.fromkeys(map(folded, names), split)
-    return [listed.get(folded(each.name)) or listed.get(folded(each.stem)) for each in pictures]
+                for parts in (parts_of(folded(each)) for each in (line, line.split()[0])):
+                    for start in range(len(parts)):
+                        listed[parts[start:]].add(split)
+
+    def split_of_picture(picture: Path) -> str | None:
+        paths = [parts_of(folded(str(each))) for each in (picture, picture.with_suffix(""))]
+        tails = (parts[start:] for start in range(len(paths[0])) for parts in paths)
+        return max(next((listed[tail] for tail in tails if tail in listed), ()), default=None)
+
+    return list(map(split_of_picture, pictures)) if listed else [None] * len(pictures)

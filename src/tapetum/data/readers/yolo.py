@@ -35,6 +35,8 @@ def label_files(reading: Reading) -> dict[Path, Path | None]:
 
 def read_yolo(reading: Reading, pairs: dict[Path, Path | None]) -> Dataset:
     file, settings = _settings(reading)
+    if "kpt_shape" in settings:
+        raise UserError(f"{file} is for poses, not outlines. Export for YOLO segmentation.")
     rows = {text: _rows(text) for text in pairs.values() if text}
     check_count(reading.path, sum(map(len, rows.values())))
     with blaming(file, "YOLO settings"):
@@ -85,8 +87,12 @@ def _settings(reading: Reading) -> tuple[Path, dict[str, Any]]:
 def _names(reading: Reading, settings: dict[str, Any]) -> dict[int, str]:
     names = settings.get("names")
     if not names:
-        file = next((each for each in reading.files if each.name.lower() in NAME_FILES), None)
-        names = read_lines(file) if file else []
+        files = [each for each in reading.files if each.name.lower() in NAME_FILES]
+        names = read_lines(files[0]) if files else []
+        if differing := [file for file in files if read_lines(file) != names]:
+            raise UserError(
+                f"{files[0]} and {differing[0]} differ. Give each one's folder by itself."
+            )
     if isinstance(names, str):
         raise ValueError("`names` must be a list")
     listed = names.items() if isinstance(names, dict) else enumerate(names)
@@ -108,7 +114,8 @@ def _stated_splits(
     for split in ("train", "val", "test"):
         stated = settings.get(split) or []
         for each in [stated] if isinstance(stated, str) else stated:
-            place = _nearest(file.parent, f"{settings.get('path', '')}/{each}")
+            way = f"{settings.get('path', '')}/{each}"
+            place = _nearest(file.parent, way) or _nearest(reading.root, way)
             if place is None:
                 if split == "train":
                     raise UserError(f"{file} trains on {each}, which is missing. Correct it.")
