@@ -75,3 +75,18 @@ def test_infrared_is_not_alpha_and_bands_can_be_chosen(tmp_path):
         Stored(path, bands=(5,)).pixels()
     bands[3] = 255 * (np.arange(64) >= 10)
     assert Stored(save_geotiff(path, bands)).open().valid().sum() == 48 * 54
+
+
+@pytest.mark.parametrize(
+    ("dtype", "fill", "nodata", "bands"),
+    [
+        ("float32", np.finfo("float32").min, -3.40282e38, 3),
+        ("int16", -9999, -9999, 1),
+        ("uint16", 0, None, 3),
+    ],
+)
+def test_a_border_does_not_flatten_a_deep_scene(tmp_path, dtype, fill, nodata, bands):
+    values = np.moveaxis(noise(), -1, 0).astype(dtype) + 7000
+    values[:bands, :, :10] = fill
+    pixels = Stored(save_geotiff(tmp_path / "a.tif", values, nodata=nodata)).pixels()
+    assert abs(pixels[:, 10:].astype(int) - noise()[:, 10:]).max() <= 2

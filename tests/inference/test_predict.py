@@ -222,3 +222,18 @@ import sys, numpy, tapetum
 tapetum.load("it.safetensors").predict(numpy.zeros((40, 40, 3), "uint8")).draw()
 print({"kedro", "dvc", "mlflow", "tapetum"} & set(sys.modules))"""
     assert run(tmp_path, sys.executable, "-c", program).stdout == "{'tapetum'}\n"
+
+
+@pytest.mark.parametrize("kind", ["htc", "enhancer"])
+def test_the_results_of_other_inputs_are_not_lost(tmp_path, kind):
+    model, out = predictor(kind), tmp_path / "out"
+    predict_files(model, [save(tmp_path / "monday/DJI_1.png", noise())], out, 0)
+    before = {file.read_bytes() for file in out.glob("[!.]*")}
+    outcome = predict_files(model, [save(tmp_path / "friday/DJI_1.png", noise(seed=1))], out, 0)
+    assert before <= {file.read_bytes() for file in out.iterdir()}
+    assert "predictions.json.1" in str(outcome.notes) or "monday" in outcome.failures[0]
+
+
+def test_files_of_other_kinds_are_counted(tmp_path):
+    save(tmp_path / "in/a.png", noise()).with_name("b.HEIC").write_text("a phone's")
+    assert "skipped, as .heic" in str(darken_files([tmp_path / "in"], tmp_path / "out", 1).notes)

@@ -109,3 +109,21 @@ def test_a_crowded_scene_loses_no_object_to_the_cap(scale):
         (x + 4, y + 4, x + 36, y + 36) for x in range(0, 1200, 40) for y in range(0, 1000, 40)
     ]
     assert sorted(each.mask.bounds for each in found) == expected
+
+
+@pytest.mark.parametrize(
+    ("span", "finds", "expected"),
+    [
+        ((86, 92), [(0, 0.95), None], (0, 0.95)),  # the tile in whose half it lies missed it
+        ((86, 92), [(0, 0.95), (0, 0.45)], (0, 0.95)),
+        ((30, 110), [(0, 0.9), (1, 0.9)], (0, 0.9)),  # longer than the overlap
+    ],
+)
+def test_tiles_that_disagree_about_an_object_give_it_once(span, finds, expected):
+    grid, found = Grid(Scene(np.zeros((96, 320, 3), np.uint8)), 1, 96), []
+    for (left, _, right, _), find in zip(grid.windows(), [*finds, None, None], strict=True):
+        start, end = max(left, span[0]), min(right, span[1])
+        mask = find and Mask.from_patch(np.ones((9, end - start), bool), start, 9, (96, 320))
+        found.append([Instance(find[0], mask, mask.bounds, score=find[1])] if find else [])
+    (each,) = merge(grid, found)
+    assert (each.label, each.score) == pytest.approx(expected) and each.mask.bounds[::2] == span

@@ -66,3 +66,10 @@ def test_a_file_that_is_no_video_is_named_and_leaves_nothing(tmp_path, text):
     (tmp_path / "in/a.mp4").write_text(text)
     _, (failure,) = predict("enhancer", tmp_path / "in", tmp_path / "out")
     assert "a.mp4" in failure and [f.name for f in (tmp_path / "out").glob("*.mp4")] == ["b.mp4"]
+
+
+def test_a_video_that_is_cut_short_is_named_and_its_frames_are_kept(tmp_path):
+    video = write_video(tmp_path / "in/a.mkv", count=60)
+    video.write_bytes(video.read_bytes()[: video.stat().st_size // 2])
+    _, (failure,) = predict("enhancer", video, tmp_path / "out")
+    assert "a.mkv ends after" in failure and 10 < len(frames(tmp_path / "out/a.mp4")[0]) < 60

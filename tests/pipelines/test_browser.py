@@ -29,8 +29,8 @@ def page():
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=[no_hosts]
         )
-        expect.set_options(timeout=60_000)
-        yield browser.new_page(viewport={"width": 1400, "height": 1000})
+        expect.set_options(timeout=30_000)
+        yield browser.new_page(viewport={"width": 1400, "height": 1400})
         browser.close()
 
 
@@ -62,6 +62,8 @@ def test_a_user_reads_the_report_and_compares_runs(tmp_path, page):
         "tiny",
     )
     home = tmp_path / "ws"
+
+    edit(home / PARAMETERS, lambda parameters: parameters.update(stops=[0, 4]))
 
     def train(**settings):
         edit(home / PARAMETERS, lambda p: p["models"]["nightformer"].update(training=settings))
@@ -108,7 +110,11 @@ def test_a_user_reads_the_report_and_compares_runs(tmp_path, page):
             expect(page.get_by_text(re.compile("Comparing 2 Runs"))).to_be_visible()
             look(page, "comparison")
             expect(page.get_by_text("training.steps: 20 → 30")).to_be_visible()
-            for text in ("miou_by_stops", "train/loss", "nightformer.jpg"):
-                expect(page.get_by_text(text, exact=True).first).to_be_attached()
+            page.get_by_text("nightformer.jpg", exact=True).click()
+            expect(page.locator("img[src^='blob:'], img[src^='data:image/j']")).to_have_count(2)
+            look(page, "pictures")
+            page.get_by_role("link", name="miou_by_stops").click()
+            expect(page.locator(".scatterlayer .trace")).to_have_count(2)
+            look(page, "darkness")
         finally:
             server.terminate()

@@ -34,7 +34,7 @@ def test_a_resumed_training_goes_on_in_its_run():
         3,
         2,
     ]
-    assert run.data.metrics == {"train/loss": 2, "by_class/a_b _c__/iou": 0.5}
+    assert run.data.metrics == {"train/loss": 2, "per_class/a_b _c__": 0.5}
 
 
 def test_a_moved_workspace_keeps_its_artifacts(tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """`tapetum predict` and `tapetum darken`."""
 
+import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -16,6 +17,7 @@ from tapetum.commands.options import (
     parsed_bands,
 )
 from tapetum.core.errors import UserError
+from tapetum.core.interruption import Interrupted
 
 if TYPE_CHECKING:
     from tapetum.inference.files import Outcome
@@ -37,6 +39,7 @@ def predict(
     from tapetum.inference.predictor import check_scale
 
     options = Options(min_score, check_scale(scale), parsed_bands(bands), overlay, vector)
+    signal.signal(signal.SIGTERM, _stop)
     _report(predict_files(tapetum.load(model), inputs, out, options), out)
 
 
@@ -53,10 +56,14 @@ def darken(
     _report(darken_files(inputs, out, stops, parsed_bands(bands)), out)
 
 
+def _stop(*_: object) -> None:
+    raise Interrupted("Predicting stopped.")
+
+
 def _report(outcome: "Outcome", out: Path) -> None:
     done, failed = len(outcome.findings), len(outcome.failures)
     for note, count in outcome.notes.items():
-        print(f"In {_files(count)}: {note}")
+        print(f"{_files(count)}: {note}")
     if done:
         earlier = f" An earlier run did {outcome.earlier:,} of them." * bool(outcome.earlier)
         print(f"The results of {_files(done)} are in {out}.{earlier}")

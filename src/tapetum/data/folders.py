@@ -26,7 +26,7 @@ SPLIT_WORDS = {
 }
 
 
-def files_under(folder: Path, suffixes: Collection[str] = PICTURE_SUFFIXES) -> list[Path]:
+def files_under(folder: Path, suffixes: Collection[str] | None = PICTURE_SUFFIXES) -> list[Path]:
     """Every file with one of these endings, sorted, less hidden ones and those of workspaces."""
     found, seen = [], set()
     for parent, folders, names in os.walk(folder, followlinks=True):
@@ -35,7 +35,8 @@ def files_under(folder: Path, suffixes: Collection[str] = PICTURE_SUFFIXES) -> l
         found += [
             Path(parent, name)
             for name in names
-            if not name.startswith(".") and PurePath(name).suffix.lower() in suffixes
+            if not name.startswith(".")
+            and (suffixes is None or PurePath(name).suffix.lower() in suffixes)
         ]
     return sorted(found, key=lambda file: file.parts)
 

@@ -86,7 +86,7 @@ def by_time(samples: Sequence[Sample]) -> Links:
 
 
 def by_likeness(samples: Sequence[Sample]) -> Links:
-    """Thumbnails that agree after some shift, and perhaps the half turn between a survey's lines."""
+    """Thumbnails that agree after a shift, and perhaps the half turn between a survey's lines."""
     thumbnails = {n: s.look.thumbnail for n, s in enumerate(samples) if s.look}
     places, found = np.array(list(thumbnails)), []
     span = len(places) if len(places) ** 2 <= 2 * COMPARISONS else COMPARISONS // len(places) + 1

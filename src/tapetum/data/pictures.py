@@ -50,7 +50,10 @@ class Stored:
         if raster := self.raster():
             return raster
         with self.image() as image:
-            return Scene(upright_pixels(image), capture_of(image), self.path.name)
+            scene = Scene(upright_pixels(image), capture_of(image), self.path.name)
+        if self.length < 0 and any(self.path.with_suffix(end).exists() for end in (".jgw", ".pgw")):
+            scene.notes = ("A world file is not read. For results on the ground, save a GeoTIFF.",)
+        return scene
 
     def pixels(self) -> np.ndarray:
         return self.open().read()

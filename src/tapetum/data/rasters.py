@@ -11,6 +11,7 @@ import rasterio
 from rasterio import warp
 from rasterio._err import CPLE_BaseError
 from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.env import get_gdal_config, set_gdal_config
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from tapetum.core.errors import UserError
@@ -21,6 +22,9 @@ from tapetum.data.scenes import Ground, Scene, Size, Window, scaled
 RGB = ColorInterp.red, ColorInterp.green, ColorInterp.blue
 PERCENTILES = 0.5, 99.5  # of a deep scene's valid values, which become 0 and 255
 OVERVIEW = 1024  # the side of the sample that they are taken from
+AT_ONCE = 2**22  # pixels, as deep ones take ten times the room on their way to 8 bits
+STRIP_ROWS, MOST_CACHE = 2048, 700 * 2**20
+PILLOWS = {None, "LZW", "DEFLATE", "JPEG", "PACKBITS"}  # compressions
 WGS84 = "EPSG:4326"
 
 
@@ -45,28 +49,35 @@ class Raster(Scene):
             self.notes += ("The scene has no CRS or no grid, so results are in pixels.",)
         self.is_deep = file.dtypes[0] != "uint8"
         self.bands = self._chosen(bands)
+        if file.block_shapes[0][1] == file.width:  # so that no strip is decoded for every tile
+            wanted = STRIP_ROWS * file.width * file.count * np.dtype(file.dtypes[0]).itemsize
+            if (wanted := min(wanted, MOST_CACHE)) > get_gdal_config("GDAL_CACHEMAX"):
+                set_gdal_config("GDAL_CACHEMAX", wanted)
 
     @property
     def is_photo(self) -> bool:
         """Whether it is an ordinary TIFF, which a viewer would turn upright."""
         file = self.file
         is_plain = not (self.ground or self.is_deep or self.notes or file.nodata is not None)
+        is_plain &= (file.compression and file.compression.value) in PILLOWS
         return is_plain and file.count <= 4 and file.width * file.height <= MOST_PIXELS // 4
 
     def read(self, window: Window | None = None) -> np.ndarray:
         x1, y1, x2, y2 = window or (0, 0, *self.size[::-1])
         check_pixels(self.path, (y2 - y1, x2 - x1))
-        return self._pixels_of(*self._sample(window))
+        return np.concatenate([self._pixels_of(*part) for part in self._parts(window)])
 
     def valid(self, window: Window | None = None) -> np.ndarray | None:
-        return self._sample(window)[1] if self.has_nodata else None
+        if not self.has_nodata:
+            return None
+        return np.concatenate([_valid(*part) for part in self._parts(window)])
 
     def overview(self, side: int) -> np.ndarray:
         return self._pixels_of(*(self._overview if side == OVERVIEW else self._shrunk(side)))
 
     def coverage(self) -> np.ndarray | None:
         """`valid`, as the overview sees it."""
-        return self._overview[1]
+        return _valid(*self._overview) if self.has_nodata else None
 
     def values(self) -> np.ndarray:
         """A label picture's (H, W) numbers or (H, W, 3) colours. Negatives and NaN become 255."""
@@ -91,8 +102,9 @@ class Raster(Scene):
         """One pair for the whole scene and all three bands, so that tiles and colours agree."""
         if not self.is_deep:
             return None
-        values, valid = self._overview
-        known = values if valid is None else values[:, valid]
+        values, masks = self._overview
+        is_known = np.isfinite(values) & values.any(0)  # a black border is often not marked
+        known = values[is_known if masks is None else is_known & masks]
         low, high = np.percentile(known, PERCENTILES) if known.size else (0, 1)
         if low == high:  # nearly flat, so its few other values count
             low, high = min(known.min(), 0), known.max()
@@ -147,26 +159,25 @@ class Raster(Scene):
     def _shape(self, side: int) -> Size:
         return scaled(self.size, min(1, side / max(self.size)))
 
+    def _parts(self, window: Window | None) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
+        x1, y1, x2, y2 = window or (0, 0, *self.size[::-1])
+        rows = max(1, AT_ONCE // (x2 - x1))
+        return (self._sample((x1, top, x2, min(top + rows, y2))) for top in range(y1, y2, rows))
+
     def _sample(
         self, window: Window | None, shape: Size | None = None
     ) -> tuple[np.ndarray, np.ndarray | None]:
-        """The (3, h, w) stored values, and where they are valid."""
+        """The (3, h, w) stored values and, if the file marks nodata, where each band has data."""
         where = {
-            "window": window and ((window[1], window[3]), (window[0], window[2])),
+            "window": window and (window[1::2], window[::2]),
             "out_shape": shape and (3, *shape),
         }
         with self._blamed():
-            values = self.file.read(self.bands, **where)
-            if not self.has_nodata:
-                return values, None
-            valid = np.isfinite(values).all(0)
-            if self._has_mask and self.file.nodata is not None:
-                valid &= (values != values.dtype.type(self.file.nodata)).any(0)
-            elif self._has_mask:
-                valid &= self.file.read_masks(self.bands, **where).any(0)
-        return values, valid
+            masks = self.file.read_masks(self.bands, **where) > 0 if self._has_mask else None
+            return self.file.read(self.bands, **where), masks
 
-    def _pixels_of(self, values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
+    def _pixels_of(self, values: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
+        valid = _valid(values, masks) if self.has_nodata else None
         if self.file.colorinterp[0] == ColorInterp.palette:
             colours = self.file.colormap(1)
             table = np.array([colours[index][:3] for index in range(len(colours))], np.uint8)
@@ -186,4 +197,12 @@ class Raster(Scene):
             yield
         except (RasterioError, CPLE_BaseError) as error:
             cause = error.__cause__ or error
-            raise UserError(f"Cannot read {self.path} ({cause}). Replace or remove it.") from error
+            raise UserError(
+                f"Cannot read {self.path} ({str(cause)[:200]}). Replace or remove it."
+            ) from error
+
+
+def _valid(values: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
+    """(h, w): as in GDAL, a pixel has data if any of its bands has. NaN in one makes it nodata."""
+    valid = np.isfinite(values).all(0)
+    return valid if masks is None else valid & masks.any(0)

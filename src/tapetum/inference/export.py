@@ -5,6 +5,7 @@ import logging
 import warnings
 from collections.abc import Sequence
 from contextlib import redirect_stderr
+from importlib.util import find_spec
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -30,13 +31,13 @@ PARTS = 1000  # sizes are worked out in whole numbers, with scales in these part
 class Whole(nn.Module):
     """Maps (H, W, 3) uint8 pixels to what `Predictor` makes of a picture that needs no tiles."""
 
-    def __init__(self, model: Model, min_score: float) -> None:
+    def __init__(self, model: Model) -> None:
         super().__init__()
         self.model: Any = model
-        self.kind, self.min_score = kind_of(model), min_score
+        self.kind = kind_of(model)
         self.ids = nn.Buffer(torch.tensor([category.id for category in model.classes]))
 
-    def forward(self, image: Tensor) -> tuple[Tensor, ...]:
+    def forward(self, image: Tensor, min_score: Tensor) -> tuple[Tensor, ...]:
         images, size = image.permute(2, 0, 1)[None].float(), image.shape[:2]
         if not self.model.classes:
             return ((self.model.predict(images / 255)[0] * 255).round().byte().permute(1, 2, 0),)
@@ -46,10 +47,9 @@ class Whole(nn.Module):
         if self.kind == "nightformer":
             scores = F.interpolate(self.model.predict(images / 255), size, mode="bilinear")
             return (self.ids[scores[0].argmax(0)],)
-        (found,) = self.model.predict(images / 255, None, self.min_score)
-        boxes = found.boxes * (torch.tensor(size) / torch.tensor(images.shape[2:])).flip(0).repeat(
-            2
-        )
+        (found,) = self.model.predict(images / 255, None, min_score)
+        zoom = torch.tensor(size) / torch.tensor(images.shape[2:])
+        boxes = found.boxes * zoom.flip(0).repeat(2)
         down, across = (
             _stretching(boxes[:, n::2], size[1 - n], found.masks.shape[1]) for n in (1, 0)
         )
@@ -58,43 +58,52 @@ class Whole(nn.Module):
 
 def export(model: Model, file: Path, min_score: float = 0.5, size: Size | None = None) -> None:
     """With no `size`, the file takes any. It is kept only if it agrees with PyTorch."""
-    try:
-        import onnxruntime
-        import onnxscript  # noqa: F401
-    except ImportError as error:
-        raise UserError("Export needs more libraries. Install `tapetum[onnx]`.") from error
-    whole = Whole(model.cpu().eval(), min_score).eval()
-    scale = model.settings.scale if model.classes else 1
-    trials = (
-        [_trial(size)] if size else [_trial(np.divide(s, scale).astype(int)) for s in TRIAL_SIZES]
-    )
+    if not all(map(find_spec, ("onnxruntime", "onnxscript"))):
+        raise UserError("Export needs more libraries. Install `tapetum[onnx]`.")
+    from onnxscript import ir
+
+    whole, scale = Whole(model.cpu().eval()).eval(), model.settings.scale if model.classes else 1
+    sizes = [size] if size else [np.divide(each, scale).astype(int) for each in TRIAL_SIZES]
+    trials, names = list(map(_trial, sizes)), OUTPUTS.get(whole.kind, ["pixels"])
     with torch.no_grad():
-        expected = [[each.numpy() for each in whole(torch.from_numpy(x))] for x in trials]
-    names = OUTPUTS.get(whole.kind, ["pixels"])
+        expected = [whole(torch.from_numpy(trial), torch.zeros(())) for trial in trials]
     program = _translated(whole, trials[0], names, is_fixed=bool(size))
     program.model.metadata_props["classes"] = json.dumps({c.id: c.name for c in model.classes})
+
+    # The least score is a constant. It is 0 for the check, so that there are objects to compare.
+    least = program.model.graph.inputs.pop()
+    least.const_value = ir.tensor(np.zeros((), np.float32), name=least.name)
+    if least.uses():
+        program.model.graph.register_initializer(least)
     with replacing(file) as draft:
         program.save(draft, external_data=False)
-        session = onnxruntime.InferenceSession(draft, providers=["CPUExecutionProvider"])
-        for trial, wanted in zip(trials, expected, strict=True):
-            try:
-                agrees = _agree(whole.kind, session.run(names, {"image": trial}), wanted)
-            except Exception as error:  # onnxruntime's have no common base
-                raise _failed(f"onnxruntime cannot run it: {error}", size) from error
-            if not agrees:
+        for found, wanted in zip(_run(draft, trials, bool(size)), expected, strict=True):
+            if not _agree(whole.kind, found, [each.numpy() for each in wanted]):
                 raise _failed("onnxruntime's results differ from PyTorch's", size)
+        least.const_value = ir.tensor(np.array(min_score, np.float32), name=least.name)
+        program.save(draft, external_data=False)
+
+
+def _run(file: Path, trials: list[np.ndarray], is_fixed: bool) -> list[Any]:
+    import onnxruntime
+
+    try:
+        session = onnxruntime.InferenceSession(file, providers=["CPUExecutionProvider"])
+        return [session.run(None, {"image": trial}) for trial in trials]
+    except Exception as error:  # onnxruntime's have no common base
+        raise _failed(f"onnxruntime cannot run it: {error}", is_fixed) from error
 
 
 def _translated(whole: Whole, trial: np.ndarray, names: list[str], *, is_fixed: bool) -> Any:
     for name in ("torch.onnx", "onnxscript", "onnx_ir"):
         logging.getLogger(name).setLevel(logging.ERROR)
-    any_size = {"image": {0: "height", 1: "width"}}
+    any_size = {"image": {0: "height", 1: "width"}, "min_score": None}
     try:
         with torch.no_grad(), warnings.catch_warnings(action="ignore"), redirect_stderr(StringIO()):
             return torch.onnx.export(
                 whole,
-                (torch.from_numpy(trial),),
-                input_names=["image"],
+                (torch.from_numpy(trial), torch.zeros(())),
+                input_names=["image", "min_score"],
                 output_names=names,
                 dynamic_shapes=None if is_fixed else any_size,
                 opset_version=18,
@@ -155,7 +164,7 @@ def _agree(kind: str, got: list[np.ndarray], wanted: list[np.ndarray]) -> bool:
             (wanted[3][ours] != got[3][theirs]).sum() <= 2 + 0.02 * wanted[3][ours].sum()
             for ours, theirs in pairs
         ]
-        return sum(masks) >= 0.9 * max(len(rows), len(others))
+        return sum(masks) >= 0.9 * max(len(rows), len(others), 1)
     if got[0].shape != wanted[0].shape:
         return False
     differences = abs(got[0].astype(int) - wanted[0])

@@ -3,11 +3,12 @@
 import hashlib
 import os
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
-from itertools import groupby, islice
+from itertools import count, groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ from tapetum.inference.results import Relit
 from tapetum.inference.spreadsheet import write_csv
 
 VIDEO_SUFFIXES = frozenset(
-    {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".webm", ".wmv"}
+    ".3gp .avi .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ts .webm .wmv".split()  # noqa: SIM905
 )
 OBJECTS = "objects.csv"
 AHEAD = 2  # files that are decoded while the model runs
@@ -47,8 +48,14 @@ class Outcome:
 
 
 class _Run:
-    def __init__(self, jobs: list[Job], out: Path, settings: Any) -> None:
-        self.journal, self.outcome, self.settings = Journal(out), Outcome(), value_digest(settings)
+    def __init__(
+        self, inputs: Sequence[Path], out: Path, suffixes: Collection[str], settings: Any
+    ) -> None:
+        self.jobs, skipped = plan(inputs, out, suffixes)
+        jobs, self.journal, self.settings = self.jobs, Journal(out), value_digest(settings)
+        self.outcome = Outcome(
+            notes=Counter(f"skipped, as {end or 'that'} is not read." for end in skipped)
+        )
         self.keys = {job: self._key(job) for job in jobs}
         for job, key in self.keys.items():
             if (findings := self.journal.recall(key)) is not None:
@@ -68,21 +75,26 @@ class _Run:
             ahead: deque[Future[Scene | None]] = deque(islice(futures, AHEAD - 1))
             for job in progress(self.pending, "files"):
                 ahead.extend(islice(futures, 1))
-                try:
+                with self._blaming(job):
                     scene = ahead.popleft().result()
-                except UserError as error:
-                    self.outcome.failures.append(str(error))
-                else:
                     self.outcome.notes.update(scene.notes if scene else ())
                     yield job, scene
 
     def attempt(self, job: Job, work: Callable[..., Findings], *arguments: Any) -> None:
-        try:
+        with self._blaming(job):
             self.outcome.findings[job] = work(job, *arguments)
+            self.journal.finish(self.keys[job], job.source, self.outcome.findings[job])
+
+    @contextmanager
+    def _blaming(self, job: Job) -> Iterator[None]:
+        try:
+            yield
         except UserError as error:
             self.outcome.failures.append(str(error))
-        else:
-            self.journal.finish(self.keys[job], self.outcome.findings[job])
+        except OSError:  # such as a full disk, which the next file would meet too
+            raise
+        except Exception as error:  # decoders raise what they like
+            self.outcome.failures.append(f"{job.source} failed: {error!r:.300}")
 
     def _key(self, job: Job) -> str:
         stat = job.source.stat() if job.source.exists() else None
@@ -93,11 +105,12 @@ class _Run:
 def predict_files(
     predictor: Predictor, inputs: Sequence[Path], out: Path, options: Options
 ) -> Outcome:
-    jobs = plan(inputs, out, PICTURE_SUFFIXES | VIDEO_SUFFIXES)
-    run = _Run(jobs, out, [_identity(predictor), asdict(options)])
+    run = _Run(
+        inputs, out, PICTURE_SUFFIXES | VIDEO_SUFFIXES, [_identity(predictor), asdict(options)]
+    )
     outputs, has_objects = Outputs(predictor, options, run.journal), predictor.kind == "htc"
     for name in (PREDICTIONS, OBJECTS) * has_objects:
-        run.journal.check_free(out / name)
+        run.journal.made_from(out / name)
 
     def is_small(opened: tuple[Job, Scene | None]) -> bool:
         scene = opened[1]
@@ -118,20 +131,22 @@ def predict_files(
                 else:
                     run.attempt(job, outputs.of_video)
     finally:  # an interrupted run lists what it finished
-        if done := [(job, each) for job in jobs if (each := run.outcome.findings.get(job))]:
-            _write_objects(predictor, done, run.journal)
+        if done := [(job, each) for job in run.jobs if (each := run.outcome.findings.get(job))]:
+            _write_objects(predictor, done, run)
     return run.outcome
 
 
 def darken_files(
     inputs: Sequence[Path], out: Path, stops: float, bands: tuple[int, ...] | None = None
 ) -> Outcome:
-    run = _Run(plan(inputs, out, PICTURE_SUFFIXES), out, [version("tapetum"), stops, bands])
+    run = _Run(inputs, out, PICTURE_SUFFIXES, [version("tapetum"), stops, bands])
 
     def darken(job: Job, scene: Scene | None) -> Findings:
         if not scene:
             raise UserError(f"{job.source} is a video. Only pictures can be darkened.")
-        with run.journal.writing(job.output(".tif" if wants_tiff(scene) else ".png")) as draft:
+        with run.journal.writing(
+            job.output(".tif" if wants_tiff(scene) else ".png"), job.source
+        ) as draft:
             Relit(scene, darken_pixels(scene.read(), stops, job.name)).save(draft)
         return {}
 
@@ -140,23 +155,32 @@ def darken_files(
     return run.outcome
 
 
-def _write_objects(
-    predictor: Predictor, done: list[tuple[Job, Findings]], journal: Journal
-) -> None:
+def _write_objects(predictor: Predictor, done: list[tuple[Job, Findings]], run: _Run) -> None:
     def instances(rows: Iterable[Any]) -> list[Instance]:
         return [Instance(label, Mask(*mask), *others) for label, mask, *others in rows]
 
     listings = [(job.name, each["size"], instances(each["instances"])) for job, each in done]
     document = coco_document(listings, predictor.classes, scored=True)
-    home = journal.folder.resolve()
+    home = run.journal.folder.resolve()
     for image, (job, findings) in zip(document["images"], done, strict=True):
         is_near = job.source.drive == home.drive
         image[LINK] = Path(os.path.relpath(job.source, home) if is_near else job.source).as_posix()
         image |= {"black_and_white": findings["levels"]} if findings["levels"] else {}
-    with journal.writing(journal.folder / PREDICTIONS) as draft:
+    sources = [job.source for job in run.jobs]
+    with run.journal.writing(_cleared(run, PREDICTIONS), *sources) as draft:
         write_json(draft, document, indent=None)
-    with journal.writing(journal.folder / OBJECTS) as draft:
+    with run.journal.writing(_cleared(run, OBJECTS), *sources) as draft:
         write_csv(draft, (row for _, findings in done for row in findings["rows"]))
+
+
+def _cleared(run: _Run, name: str) -> Path:
+    """A list that holds the objects of other inputs is moved aside, and not lost."""
+    path = run.journal.folder / name
+    if run.journal.made_from(path) - {str(job.source) for job in run.jobs}:
+        places = (path.with_name(f"{name}.{number}") for number in count(1))
+        aside = path.rename(next(place for place in places if not place.exists()))
+        run.outcome.notes[f"the results of other inputs were moved to {aside}."] += 1
+    return path
 
 
 def _identity(predictor: Predictor) -> list[Any]:

@@ -13,6 +13,7 @@ from tapetum.inference.tiling import Grid
 
 SAME = 0.5  # the IoU of two finds of one object, within what both tiles see
 WITHIN = 0.7  # the share of a cut piece that lies in its object, likewise
+SURE = 0.5  # the score from which finds pair across classes, and count though they are not central
 EDGE = 3  # of the model's pixels; a box that ends this near a seam was cut by it
 
 
@@ -29,7 +30,8 @@ def merge(grid: Grid, found: Sequence[Sequence[Instance]]) -> list[Instance]:
     """`found` holds each tile's objects, in the scene's pixels. Returns the best first.
 
     Finds are paired where their tiles overlap, each with at most one of the other tile's, so that
-    touching objects stay apart. One with no partner counts only if it is central.
+    touching objects stay apart. One with no partner counts only if it is central, or is whole
+    and sure where the other tile found nothing.
     """
     windows, columns = grid.windows(), len(grid.columns)
     pieces = [_pieces(grid, windows, tile, own) for tile, own in enumerate(found)]
@@ -49,11 +51,23 @@ def merge(grid: Grid, found: Sequence[Sequence[Instance]]) -> list[Instance]:
         is_as_sure = (
             piece.found.score >= host.found.score / 2 and host.found.score >= piece.found.score / 2
         )
-        if within >= WITHIN and piece.is_cut and is_unpaired and is_as_sure:
+        is_alike = is_as_sure and piece.found.label == host.found.label
+        if within >= WITHIN and piece.is_cut and is_unpaired and is_alike:
             _unite(piece, host)
 
     groups = {id(piece.group): piece.group for own in pieces for piece in own}.values()
-    objects = [_whole(each, windows) for each in groups if len(each) > 1 or each[0].is_central]
+    disputed = {
+        piece
+        for _, within, *two in pairs
+        for piece, rival in (two, two[::-1])
+        if within >= SAME and rival.found.score >= piece.found.score / 2
+    }
+
+    def counts(piece: Piece) -> bool:
+        is_sure = piece.found.score >= SURE and not (piece.is_cut or piece in disputed)
+        return piece.is_central or is_sure
+
+    objects = [_whole(each, windows) for each in groups if len(each) > 1 or counts(each[0])]
     return sorted(objects, key=lambda each: -each.score)
 
 
@@ -78,7 +92,7 @@ def _pieces(grid: Grid, windows: list[Window], tile: int, found: Sequence[Instan
 def _pairs(
     firsts: list[Piece], seconds: list[Piece], both: Window | None
 ) -> Iterator[tuple[float, float, Piece, Piece]]:
-    """For finds of a class that meet: their IoU, the smaller's share within, and the two."""
+    """For finds that meet: their IoU, the smaller's share within, and the two."""
     if not both:
         return
     ours, theirs = (
@@ -91,11 +105,11 @@ def _pairs(
     )
     boxes = np.array([part for _, part, _ in theirs]).reshape(-1, 4)
     labels = np.array([piece.found.label for piece, _, _ in theirs])
+    are_sure = np.array([piece.found.score >= SURE for piece, _, _ in theirs], bool)
     for first, part, patch in ours:
+        may_pair = (labels == first.found.label) | (are_sure & (first.found.score >= SURE))
         meets = (boxes[:, :2] < part[2:]).all(1) & (boxes[:, 2:] > part[:2]).all(1)
-        for second, place, other in (
-            theirs[n] for n in np.flatnonzero(meets & (labels == first.found.label))
-        ):
+        for second, place, other in (theirs[n] for n in np.flatnonzero(meets & may_pair)):
             meeting = shared(part, place)
             assert meeting
             if common := np.count_nonzero(_cut(patch, part, meeting) & _cut(other, place, meeting)):
@@ -125,7 +139,7 @@ def _whole(group: list[Piece], windows: list[Window]) -> Instance:
         if not piece.is_cut and np.all(np.subtract(box, windows[piece.tile]) * (1, 1, -1, -1) > -1)
     ]
     if whole or len(group) == 1:
-        return max(whole or group, key=lambda piece: (piece.is_central, piece.found.score)).found
-    found = [piece.found for piece in group]
+        return max(whole or group, key=lambda piece: piece.found.score).found
+    found = sorted((piece.found for piece in group), key=lambda x: -x.score * x.mask.area)
     score = np.average([each.score for each in found], weights=[each.mask.area for each in found])
     return replace(found[0], mask=Mask.union([x.mask for x in found]), box=box, score=float(score))

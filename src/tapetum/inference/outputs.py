@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from tapetum.core.errors import UserError
 from tapetum.data.limits import MOST_PIXELS
 from tapetum.data.scenes import Scene
 from tapetum.inference.drawing import MOST_SIDE, draw_labels
@@ -51,7 +52,7 @@ class Outputs:
         elif result.scene.ground:
             endings.append(f".{self.options.vector}")
         for ending in endings:
-            with self.journal.writing(job.output(ending)) as draft:
+            with self.journal.writing(job.output(ending), job.source) as draft:
                 result.save(draft)
         if not isinstance(result, Instances):
             return {}
@@ -75,10 +76,10 @@ class Outputs:
                     sparse.append(rows[-top % step :: step, ::step].copy())
                 yield top, rows
 
-        with self.journal.writing(job.output(".tif")) as draft:
+        with self.journal.writing(job.output(".tif"), job.source) as draft:
             write_geotiff(draft, scene, sampled(), predictor.classes)
         if sparse:
-            with self.journal.writing(job.output(OVERLAY)) as draft:
+            with self.journal.writing(job.output(OVERLAY), job.source) as draft:
                 draw_labels(scene, np.concatenate(sparse), predictor.classes).save(
                     draft, quality=90
                 )
@@ -91,11 +92,11 @@ class Outputs:
         with ExitStack() as stack:
 
             def draft(ending: str) -> Any:
-                return stack.enter_context(self.journal.writing(job.output(ending)))
+                return stack.enter_context(self.journal.writing(job.output(ending), job.source))
 
             is_labelled = bool(self.predictor.classes)
             film = stack.enter_context(
-                filming(draft(".overlay.mp4" if is_labelled else ".mp4"), video.rate)
+                filming(draft(".overlay.mp4" if is_labelled else ".mp4"), video)
             )
             lines = is_labelled and stack.enter_context(draft(".jsonl").open("w", encoding="utf-8"))
             folder = draft(".frames") if kind == "nightformer" else None
@@ -110,6 +111,8 @@ class Outputs:
                     if lines:
                         line = {"frame": number, "time": round(float(frame.time), 6)}
                         print(json.dumps(line | _of_frame(result)), file=lines)
+        if video.damage:
+            raise UserError(f"{job.source} {video.damage}. The frames that could be read are done.")
         return {}
 
 

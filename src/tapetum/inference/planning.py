@@ -20,8 +20,13 @@ class Job:
         return self.stem.with_name(self.stem.name + ending)
 
 
-def plan(inputs: Sequence[Path], out: Path, suffixes: Collection[str]) -> list[Job]:
-    """Mirror folders below `out`. No two inputs share an output, and no output lands among them."""
+def plan(
+    inputs: Sequence[Path], out: Path, suffixes: Collection[str]
+) -> tuple[list[Job], list[str]]:
+    """Mirror folders below `out`. No two inputs share an output, and no output lands among them.
+
+    Also returns the ending of each file in those folders that is skipped.
+    """
     if out.exists() and not out.is_dir():
         raise UserError(f"--out {out} is a file. Give a folder.")
     names: dict[Path, Path] = {}
@@ -45,7 +50,11 @@ def plan(inputs: Sequence[Path], out: Path, suffixes: Collection[str]) -> list[J
         raise UserError(
             f"Outputs would land among the inputs in {clash.pop()}. Give another --out."
         )
-    return list(jobs.values())
+    others = (file for given in inputs if given.is_dir() for file in files_under(given, None))
+    endings = (
+        file.suffix.lower() for file in others if out.resolve() not in file.resolve().parents
+    )
+    return list(jobs.values()), [ending for ending in endings if ending not in suffixes]
 
 
 def _pictures(

@@ -119,7 +119,10 @@ class Predictor:
     @torch.inference_mode()
     def _detect(self, floor: float, most: int | None, images: Tensor) -> list[Detections]:
         """With no `most`, the cap doubles while sure objects nearly fill it, so none is lost."""
-        cap = most or self.model.settings.detections
+        cap, floor = (
+            most or self.model.settings.detections,
+            max(floor, self.model.settings.min_score),
+        )
         while True:
             with self.hardware.autocast():
                 found: list[Detections] = self.model.predict(images, cap, floor)

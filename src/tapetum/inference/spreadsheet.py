@@ -12,7 +12,8 @@ COLUMNS = (
 
 
 def write_csv(file: Path, rows: Iterable[dict[str, Any]]) -> None:
-    with file.open("w", encoding="utf-8-sig", newline="") as opened:  # Excel needs the mark
+    # Excel needs the byte-order mark, and a file's name may be in no encoding at all.
+    with file.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as opened:
         writer = csv.DictWriter(opened, COLUMNS)
         writer.writeheader()
         writer.writerows({key: _as_text(value) for key, value in row.items()} for row in rows)

@@ -11,6 +11,7 @@ from torch import Tensor
 from tapetum.data.scenes import Scene, Size, Window, resize, scaled
 
 OVERLAP = 1 / 6  # of a tile's side
+MOST_READ = 5800  # a tile's side in the scene's own pixels, which bounds memory at small scales
 STRIDE = 32  # models pad to a multiple of this, so tiles may as well fill it
 
 Span = tuple[int, int]
@@ -22,6 +23,7 @@ class Grid:
 
     def __init__(self, scene: Scene, scale: float, tile: int) -> None:
         self.scene, self.scale, self.seen = scene, scale, scaled(scene.size, scale)
+        tile = min(tile, max(2 * STRIDE, round(MOST_READ * scale)))
         is_whole = math.prod(self.seen) <= 2 * tile**2
         self.rows, self.columns = (
             [(0, length)] if is_whole else _spans(length, tile) for length in self.seen

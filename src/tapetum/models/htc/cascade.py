@@ -64,7 +64,7 @@ class Cascade(nn.Module):
         return losses
 
     def predict(
-        self, regions: Regions, boxes: Tensor, sizes: Tensor, most: int, least: float
+        self, regions: Regions, boxes: Tensor, sizes: Tensor, most: int, least: float | Tensor
     ) -> list[Detections]:
         """Keep the last stage's boxes, and average the classes and masks of all three."""
         rois, votes = Rois.at(boxes, rows_to_compute(has_area(boxes))), []

@@ -70,13 +70,14 @@ class HTC(Model):
         return {head.format(n): 0 for head in heads for n in range(3)} | {"semantic.logits": 1}
 
     def predict(
-        self, images: Tensor, most: int | None = None, least: float = 0
+        self, images: Tensor, most: int | None = None, least: float | Tensor | None = None
     ) -> list[Detections]:
         """Find up to `most` objects (by default, the settings' `detections`) in each picture.
 
-        None scores under `least`.
+        None scores under `least`, which by default is their `min_score`.
         """
-        most, least = most or self.settings.detections, max(least, self.settings.min_score)
+        most = most or self.settings.detections
+        least = self.settings.min_score if least is None else least
         sizes = torch.tensor(images.shape[2:], device=images.device).expand(len(images), 2)
         if self.enhancer:
             images = self.enhancer.predict(images)
