@@ -101,6 +101,7 @@ def test_a_user_reads_the_report_and_compares_runs(tmp_path, page):
             address = server.stdout.readline().split()[-1]
             wait_for(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0)
             page.goto(address)
+            page.get_by_role("button", name="Close").click()  # MLflow's assistant
             names = ["nightformer-2 rate=0.001", "nightformer-3 steps=30"]
             for name in names:
                 row = page.get_by_role("row").filter(has=page.get_by_role("link", name=name))
@@ -114,7 +115,8 @@ def test_a_user_reads_the_report_and_compares_runs(tmp_path, page):
             expect(page.locator("img[src^='blob:'], img[src^='data:image/j']")).to_have_count(2)
             look(page, "pictures")
             page.get_by_role("link", name="miou_by_stops").click()
-            expect(page.locator(".scatterlayer .trace")).to_have_count(2)
+            for name in names:
+                expect(page.get_by_text(f"{name} (miou_by_stops)")).to_be_visible()
             look(page, "darkness")
         finally:
             server.terminate()

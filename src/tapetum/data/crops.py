@@ -74,7 +74,11 @@ class Cropper:
         layers = [cv2.resize(x, size, interpolation=cv2.INTER_NEAREST_EXACT) for x in layers]
         out = self.augment(image=pixels[:height, :width], mask=np.dstack(layers)[:height, :width])
         if sample.class_map:
-            return Crop(out["image"], out["mask"][..., 0])
+            maps = [out["image"], out["mask"][..., 0]]
+            if self.settings.seams and rng.random() < self.settings.seams:
+                shift = rng.integers(maps[1].shape)
+                maps = [np.roll(each, shift, (0, 1)) for each in maps]
+            return Crop(maps[0], maps[1])
         return _collect_objects(out["image"], np.moveaxis(out["mask"], -1, 0), sample.instances)
 
     def _step(self, size: tuple[int, int]) -> int:

@@ -47,6 +47,7 @@ class AugmentationSettings(Settings):
     focus: float = share(0.0)  # of crops that show a uniformly drawn class
     symmetry: Literal["none", "mirror", "square"] = "mirror"  # `square` suits overhead views
     jitter: float = share(0.0)  # of brightness, contrast and saturation
+    seams: float = share(0.0)  # of masks' crops that are wrapped around, as if two pictures met
     camera: float = share(0.0)  # of bright pictures that the camera model darkens
     stops: float = bounded(7.0, gt=0, le=MOST_STOPS)  # by up to this much
 
