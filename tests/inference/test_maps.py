@@ -16,10 +16,12 @@ from tapetum.core.errors import UserError
 from tapetum.data.dataset import Instance
 from tapetum.data.mask import Mask
 from tapetum.data.pictures import Stored
+from tapetum.data.scenes import Scene
 from tapetum.inference.files import predict_files
 from tapetum.inference.outputs import Options
 from tapetum.inference.predictor import Predictor
 from tapetum.inference.results import Instances
+from tapetum.inference.writing import write_geotiff
 
 BANDS = np.moveaxis(noise(), -1, 0)
 needs_gdal = pytest.mark.skipif(not shutil.which("ogrinfo"), reason="needs GDAL's programs")
@@ -58,7 +60,7 @@ def test_geojson_follows_rfc_7946(tmp_path):
     ],
 )
 def test_areas_are_square_metres_and_places_are_right_in_any_crs(tmp_path, crs, grid, pixel_area):
-    (row,) = ring(tmp_path, crs=crs, transform=grid).to_rows()
+    (row,) = ring(tmp_path, crs=crs, transform=grid).to_pandas().to_dict("records")
     middle = grid @ (3812.5 / 375, 3812.5 / 375)
     (east,), (north,) = transform(crs, "EPSG:4326", [middle[0]], [middle[1]])
     assert row["area_m2"] == pytest.approx(375 * pixel_area, rel=1e-3)
@@ -134,3 +136,15 @@ def test_real_geotiffs(real_data, tmp_path):
             assert (
                 np.array_equal(out.dataset_mask(), source.dataset_mask()) and out.crs == source.crs
             )
+
+
+def test_a_full_disk_leaves_no_broken_geotiff(tmp_path):
+    resource = pytest.importorskip("resource")
+    scene, limits = Scene(noise(600, 600)), resource.getrlimit(resource.RLIMIT_FSIZE)
+    strips = [(top, scene.read()[top : top + 200]) for top in (0, 200, 400)]
+    resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, limits[1]))
+    try:
+        with pytest.raises(OSError):
+            write_geotiff(tmp_path / "a.tif", scene, strips)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)

@@ -98,6 +98,8 @@ def test_classes_are_written_as_a_palette_picture_of_the_users_values(tmp_path):
     model.classes = tuple(Category(n + 20, str(n)) for n in range(7))
     predict_files(model, [save(tmp_path / "a.jpg", noise())], tmp_path / "out", 0, overlays=False)
     image = Image.open(tmp_path / "out/a.png")
+    for name, mask in model.predict(tmp_path / "a.jpg").to_masks().items():
+        assert np.array_equal(mask, np.array(image) == int(name) + 20)
     assert image.mode == "P" and np.array_equal(
         image, model.predict(tmp_path / "a.jpg").labels + 20
     )

@@ -58,8 +58,8 @@ def test_blending_covers_every_pixel_with_weights_that_sum_to_one(height, width,
     pixels = np.random.default_rng(0).random((height, width, 1), np.float32)
     grid = Grid(Scene(pixels), 1, tile)
     tiles = (torch.tensor(view).permute(2, 0, 1) for view in grid.views())
-    bands = blend(grid, tiles, lambda part, _: part.permute(1, 2, 0).numpy(), 0)
-    assert np.allclose(np.concatenate([rows for _, rows in bands]), pixels, atol=1e-3)
+    strips = blend(grid, tiles, lambda part, _: part.permute(1, 2, 0).numpy(), 0)
+    assert np.allclose(np.concatenate([rows for _, rows in strips]), pixels, atol=1e-3)
 
 
 def test_tiles_that_disagree_fade_into_each_other():

@@ -9,8 +9,9 @@ from tapetum.data.dataset import Instance
 from tapetum.data.looks import Look
 from tapetum.data.mask import Mask
 from tapetum.workflow.budget import share_out
-from tapetum.workflow.defaults import default_parameters, in_proportion
+from tapetum.workflow.defaults import default_parameters
 from tapetum.workflow.profile import Profile
+from tapetum.workflow.proportion import in_proportion
 from tapetum.workflow.validation import validate
 
 KINDS = {"instances": "instances", "masks": "masks", "night": "photos"}

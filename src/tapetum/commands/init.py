@@ -33,7 +33,7 @@ def init(
     Repeat --instances or --masks to combine datasets.
     """
     from tapetum.data.census import census, described
-    from tapetum.workflow import defaults, intake, starting, workspace
+    from tapetum.workflow import defaults, intake, proportion, starting, workspace
 
     if minutes is not None and not 0 < minutes < math.inf:
         raise UserError(f"--minutes is {minutes:g}. Give a number above 0.")
@@ -61,7 +61,7 @@ def init(
         for name, steps in budget.steps(minutes).items():
             parameters["models"][name].setdefault("training", {})["steps"] = steps
             print(f"  {name}: {steps:,} steps")
-    parameters = defaults.in_proportion(parameters, datasets)
+    parameters = proportion.in_proportion(parameters, datasets)
     if minutes:
         training, whole = budget.minutes(parameters)
         print(

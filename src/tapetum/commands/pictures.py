@@ -61,7 +61,7 @@ def _stop(*_: object) -> None:
 
 
 def _report(outcome: "Outcome", out: Path) -> None:
-    done, failed = len(outcome.findings), len(outcome.failures)
+    done, failed = len(outcome.records), len(outcome.failures)
     for note, count in outcome.notes.items():
         print(f"{_files(count)}: {note}")
     if done:

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import subprocess
 import sys
 from typing import Annotated
 
@@ -33,4 +34,7 @@ def ui(port: Annotated[int, Option(min=1, max=65535, help="The port to serve on.
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
         "PYTHONWARNINGS": "ignore",
     }
-    os.execve(sys.executable, [sys.executable, "-m", "mlflow", *server], environment)
+    command = [sys.executable, "-m", "mlflow", *server]
+    if os.name == "nt":  # where a process cannot become another
+        sys.exit(subprocess.call(command, env=environment))
+    os.execve(sys.executable, command, environment)

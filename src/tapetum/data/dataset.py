@@ -13,6 +13,8 @@ from tapetum.data.mask import Mask
 from tapetum.data.pictures import Picture
 from tapetum.data.settings import DatasetKind
 
+SURE = 0.5  # the score from which a predicted object is taken to be there
+
 
 class Problem(str):
     """A note that its dataset's owner may want to act on."""

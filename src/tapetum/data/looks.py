@@ -8,7 +8,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from tapetum.data.exif import Capture, capture_of
 from tapetum.data.pictures import Stored
-from tapetum.data.scenes import Ground, Size
+from tapetum.data.scenes import OVERVIEW, Ground, Size
 
 THUMBNAIL = 48
 
@@ -28,7 +28,10 @@ class Look:
 def look_at(picture: Stored) -> Look:
     """All of the file is read, but a JPEG is decoded at down to an eighth of its size."""
     if raster := picture.raster():
-        grey, coverage = cv2.cvtColor(raster.overview(1024), cv2.COLOR_RGB2GRAY), raster.coverage()
+        grey, coverage = (
+            cv2.cvtColor(raster.overview(OVERVIEW), cv2.COLOR_RGB2GRAY),
+            raster.coverage(),
+        )
         if coverage is not None:
             coverage = None if coverage.all() else _shrunk(coverage.astype(np.float32), 128) > 0
         thumbnail = _shrunk(grey, THUMBNAIL)

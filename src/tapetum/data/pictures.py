@@ -19,9 +19,14 @@ from tapetum.data.scenes import Scene
 if TYPE_CHECKING:
     from tapetum.data.rasters import Raster
 
+WORLD_FILES = ".jgw", ".pgw", ".tfw"
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")  # some of Pillow's others run programs
 
 Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS)
+# We check sizes ourselves, and a picture needs neither sound EXIF nor a place on Earth.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")
+warnings.filterwarnings("ignore", "Dataset has no geotransform")
 
 
 class Picture(Hashable, Protocol):
@@ -51,7 +56,7 @@ class Stored:
             return raster
         with self.image() as image:
             scene = Scene(upright_pixels(image), capture_of(image), self.path.name)
-        if self.length < 0 and any(self.path.with_suffix(end).exists() for end in (".jgw", ".pgw")):
+        if self.length < 0 and any(self.path.with_suffix(end).exists() for end in WORLD_FILES):
             scene.notes = ("A world file is not read. For results on the ground, save a GeoTIFF.",)
         return scene
 
@@ -101,9 +106,7 @@ class Stored:
         """Opened, and not yet decoded. What then goes wrong is blamed on the file."""
         source = self.path if self.length < 0 else BytesIO(self.read_bytes())
         try:
-            with warnings.catch_warnings(action="ignore"):
-                image = Image.open(source, formats=FORMATS)
-            with image:
+            with Image.open(source, formats=FORMATS) as image:
                 check_pixels(self.path, image.size)
                 yield image
         except Image.DecompressionBombError:

@@ -1,6 +1,5 @@
 """GeoTIFFs and deep pictures, read by window through GDAL."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -12,16 +11,15 @@ from rasterio import warp
 from rasterio._err import CPLE_BaseError
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.env import get_gdal_config, set_gdal_config
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.errors import RasterioError
 
 from tapetum.core.errors import UserError
 from tapetum.data.exif import Capture
 from tapetum.data.limits import MOST_PIXELS, MOST_RASTER_PIXELS, check_pixels
-from tapetum.data.scenes import Ground, Scene, Size, Window, scaled
+from tapetum.data.scenes import OVERVIEW, Ground, Scene, Size, Window, scaled
 
 RGB = ColorInterp.red, ColorInterp.green, ColorInterp.blue
 PERCENTILES = 0.5, 99.5  # of a deep scene's valid values, which become 0 and 255
-OVERVIEW = 1024  # the side of the sample that they are taken from
 AT_ONCE = 2**22  # pixels, as deep ones take ten times the room on their way to 8 bits
 STRIP_ROWS, MOST_CACHE = 2048, 700 * 2**20
 PILLOWS = {None, "LZW", "DEFLATE", "JPEG", "PACKBITS"}  # compressions
@@ -30,10 +28,9 @@ WGS84 = "EPSG:4326"
 
 class Raster(Scene):
     def __init__(self, path: Path, driver: str, bands: tuple[int, ...] | None = None) -> None:
-        """Naming the `driver` keeps GDAL from formats that point to other files and hosts."""
+        """GDAL gets one `driver` and no sidecar files, as others can point to files and hosts."""
         self.path, self.name = path, path.name
-        with self._blamed(), warnings.catch_warnings():
-            warnings.simplefilter("ignore", NotGeoreferencedWarning)
+        with self._blamed(), rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR"):
             self.file = file = rasterio.open(path.absolute(), driver=driver)
         self.size = file.shape
         check_pixels(path, self.size, MOST_RASTER_PIXELS if driver == "GTiff" else MOST_PIXELS)

@@ -7,6 +7,8 @@ import numpy as np
 
 from tapetum.data.exif import Capture
 
+OVERVIEW = 1024  # the side of the overview from which a scene's statistics are taken
+
 Size = tuple[int, int]  # height and width
 Window = tuple[int, int, int, int]  # x1, y1, x2, y2
 

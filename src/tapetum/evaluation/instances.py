@@ -10,12 +10,10 @@ from pycocotools import mask as coco
 from tapetum.core import ranks
 from tapetum.core.classes import Category
 from tapetum.core.memory import without_collection
-from tapetum.data.dataset import Instance, Sample
+from tapetum.data.dataset import SURE, Instance, Sample
 from tapetum.data.writing import Listing, coco_document
 from tapetum.evaluation.protocols import Protocol
 from tapetum.evaluation.scorer import Scores, worst
-
-SURE = 0.5
 
 
 class InstanceScorer:

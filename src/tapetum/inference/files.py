@@ -5,7 +5,7 @@ import os
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from itertools import count, groupby, islice
@@ -25,7 +25,7 @@ from tapetum.data.pictures import Stored
 from tapetum.data.scenes import Scene
 from tapetum.data.writing import coco_document
 from tapetum.inference.journal import Journal
-from tapetum.inference.outputs import Findings, Options, Outputs, wants_tiff
+from tapetum.inference.outputs import Options, Outputs, Record, wants_tiff
 from tapetum.inference.planning import Job, plan
 from tapetum.inference.predictor import BATCH_PIXELS, Predictor
 from tapetum.inference.results import Relit
@@ -41,7 +41,7 @@ AT_ONCE = 16  # small pictures
 
 @dataclass
 class Outcome:
-    findings: dict[Job, Findings] = field(default_factory=dict)  # of each input that is done
+    records: dict[Job, Record] = field(default_factory=dict)  # of each input that is done
     earlier: int = 0  # of those, how many an earlier run did
     failures: list[str] = field(default_factory=list)
     notes: Counter[str] = field(default_factory=Counter)
@@ -58,10 +58,10 @@ class _Run:
         )
         self.keys = {job: self._key(job) for job in jobs}
         for job, key in self.keys.items():
-            if (findings := self.journal.recall(key)) is not None:
-                self.outcome.findings[job] = findings
-        self.outcome.earlier = len(self.outcome.findings)
-        self.pending = [job for job in jobs if job not in self.outcome.findings]
+            if (record := self.journal.recall(key)) is not None:
+                self.outcome.records[job] = record
+        self.outcome.earlier = len(self.outcome.records)
+        self.pending = [job for job in jobs if job not in self.outcome.records]
 
     def opened(self, bands: tuple[int, ...] | None) -> Iterator[tuple[Job, Scene | None]]:
         """Each input that opens. A video has no scene."""
@@ -80,10 +80,10 @@ class _Run:
                     self.outcome.notes.update(scene.notes if scene else ())
                     yield job, scene
 
-    def attempt(self, job: Job, work: Callable[..., Findings], *arguments: Any) -> None:
+    def attempt(self, job: Job, work: Callable[..., Record], *arguments: Any) -> None:
         with self._blaming(job):
-            self.outcome.findings[job] = work(job, *arguments)
-            self.journal.finish(self.keys[job], job.source, self.outcome.findings[job])
+            self.outcome.records[job] = work(job, *arguments)
+            self.journal.finish(self.keys[job], job.source, self.outcome.records[job])
 
     @contextmanager
     def _blaming(self, job: Job) -> Iterator[None]:
@@ -120,20 +120,32 @@ def predict_files(
     try:
         for small, opened in groupby(run.opened(options.bands), is_small):
             while some := list(islice(opened, AT_ONCE if small else 1)):
-                job, scene = some[0]
-                if small:
-                    scenes: Any = [scene for _, scene in some]
-                    results = predictor.predict(scenes, options.min_score, options.scale)
-                    for (job, _), result in zip(some, results, strict=True):
-                        run.attempt(job, outputs.of_result, result)
-                elif scene:
-                    run.attempt(job, outputs.of_scene, scene)
-                else:
-                    run.attempt(job, outputs.of_video)
+                together = _together(predictor, some, options) if small else {}
+                for job, scene in some:
+                    if job in together:
+                        run.attempt(job, outputs.of_result, together[job])
+                    elif scene:
+                        run.attempt(job, outputs.of_scene, scene)
+                    else:
+                        run.attempt(job, outputs.of_video)
     finally:  # an interrupted run lists what it finished
-        if done := [(job, each) for job in run.jobs if (each := run.outcome.findings.get(job))]:
+        if done := [(job, each) for job in run.jobs if (each := run.outcome.records.get(job))]:
             _write_objects(predictor, done, run)
     return run.outcome
+
+
+def _together(
+    predictor: Predictor, some: list[tuple[Job, Any]], options: Options
+) -> dict[Job, Any]:
+    """If a batch fails, each of its pictures is tried alone, and the culprit is named."""
+    jobs, scenes = zip(*some, strict=True)
+    with suppress(Exception):
+        return dict(
+            zip(
+                jobs, predictor.predict(list(scenes), options.min_score, options.scale), strict=True
+            )
+        )
+    return {}
 
 
 def darken_files(
@@ -141,7 +153,7 @@ def darken_files(
 ) -> Outcome:
     run = _Run(inputs, out, PICTURE_SUFFIXES, [version("tapetum"), stops, bands])
 
-    def darken(job: Job, scene: Scene | None) -> Findings:
+    def darken(job: Job, scene: Scene | None) -> Record:
         if not scene:
             raise UserError(f"{job.source} is a video. Only pictures can be darkened.")
         with run.journal.writing(
@@ -155,22 +167,22 @@ def darken_files(
     return run.outcome
 
 
-def _write_objects(predictor: Predictor, done: list[tuple[Job, Findings]], run: _Run) -> None:
+def _write_objects(predictor: Predictor, done: list[tuple[Job, Record]], run: _Run) -> None:
     def instances(rows: Iterable[Any]) -> list[Instance]:
         return [Instance(label, Mask(*mask), *others) for label, mask, *others in rows]
 
     listings = [(job.name, each["size"], instances(each["instances"])) for job, each in done]
     document = coco_document(listings, predictor.classes, scored=True)
     home = run.journal.folder.resolve()
-    for image, (job, findings) in zip(document["images"], done, strict=True):
+    for image, (job, record) in zip(document["images"], done, strict=True):
         is_near = job.source.drive == home.drive
         image[LINK] = Path(os.path.relpath(job.source, home) if is_near else job.source).as_posix()
-        image |= {"black_and_white": findings["levels"]} if findings["levels"] else {}
+        image |= {"black_and_white": record["levels"]} if record["levels"] else {}
     sources = [job.source for job in run.jobs]
     with run.journal.writing(_cleared(run, PREDICTIONS), *sources) as draft:
         write_json(draft, document, indent=None)
     with run.journal.writing(_cleared(run, OBJECTS), *sources) as draft:
-        write_csv(draft, (row for _, findings in done for row in findings["rows"]))
+        write_csv(draft, (row for _, record in done for row in record["rows"]))
 
 
 def _cleared(run: _Run, name: str) -> Path:

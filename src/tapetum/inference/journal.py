@@ -31,7 +31,7 @@ class Journal:
         """What `finish` was told, if that work's outputs still lie there unchanged."""
         entry = self.finished.get(key)
         if entry and all(_digest(self.folder / n) == each for n, each in entry["outputs"].items()):
-            return entry["findings"]
+            return entry["record"]
         return None
 
     def made_from(self, path: Path) -> set[str]:
@@ -57,10 +57,8 @@ class Journal:
             self._note({"output": name, "digest": digest, "sources": names})
             self._outputs[names[0]][name], self.sources[name, digest] = digest, names
 
-    def finish(self, key: str, source: Path, findings: dict[str, Any]) -> None:
-        self._note(
-            {"key": key, "outputs": self._outputs.pop(str(source), {}), "findings": findings}
-        )
+    def finish(self, key: str, source: Path, record: dict[str, Any]) -> None:
+        self._note({"key": key, "outputs": self._outputs.pop(str(source), {}), "record": record})
 
     def _note(self, entry: dict[str, Any]) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)

@@ -6,14 +6,13 @@ from itertools import product
 
 import numpy as np
 
-from tapetum.data.dataset import Instance
+from tapetum.data.dataset import SURE, Instance
 from tapetum.data.mask import Mask
 from tapetum.data.scenes import Window, shared
 from tapetum.inference.tiling import Grid
 
 SAME = 0.5  # the IoU of two finds of one object, within what both tiles see
 WITHIN = 0.7  # the share of a cut piece that lies in its object, likewise
-SURE = 0.5  # the score from which finds pair across classes, and count though they are not central
 EDGE = 3  # of the model's pixels; a box that ends this near a seam was cut by it
 
 

@@ -14,16 +14,16 @@ from tapetum.data.limits import MOST_PIXELS
 from tapetum.data.scenes import Scene
 from tapetum.inference.drawing import MOST_SIDE, draw_labels
 from tapetum.inference.journal import Journal
-from tapetum.inference.pictures import write_geotiff
 from tapetum.inference.planning import Job
 from tapetum.inference.predictor import Predictor
 from tapetum.inference.results import Instances, Relit, Result, Segmentation
-from tapetum.inference.tiling import Band
+from tapetum.inference.tiling import Strip
+from tapetum.inference.writing import write_geotiff
 
 OVERLAY = ".overlay.jpg"
 FRAMES_AT_ONCE = 4
 
-Findings = dict[str, Any]  # what the files for a whole run need of one input, as JSON
+Record = dict[str, Any]  # what the files for a whole run need of one input, as JSON
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Outputs:
     options: Options
     journal: Journal
 
-    def of_result(self, job: Job, result: Result) -> Findings:
+    def of_result(self, job: Job, result: Result) -> Record:
         endings = [OVERLAY] * (self.options.overlay and not isinstance(result, Relit))
         if not isinstance(result, Instances):
             endings.append(".png")
@@ -63,15 +63,15 @@ class Outputs:
             "rows": [row | {"file": job.name} for row in result.to_rows()],
         }
 
-    def of_scene(self, job: Job, scene: Scene) -> Findings:
+    def of_scene(self, job: Job, scene: Scene) -> Record:
         """Labels and pixels of a map go straight to their file."""
         predictor, options = self.predictor, self.options
         if predictor.kind == "htc" or not wants_tiff(scene):
             return self.of_result(job, predictor.predict(scene, options.min_score, options.scale))
         step, sparse = -(-max(scene.size) // MOST_SIDE), []
 
-        def sampled() -> Iterator[Band]:
-            for top, rows in predictor.bands(scene, options.scale):
+        def sampled() -> Iterator[Strip]:
+            for top, rows in predictor.strips(scene, options.scale):
                 if options.overlay and predictor.classes:
                     sparse.append(rows[-top % step :: step, ::step].copy())
                 yield top, rows
@@ -85,7 +85,7 @@ class Outputs:
                 )
         return {}
 
-    def of_video(self, job: Job) -> Findings:
+    def of_video(self, job: Job) -> Record:
         from tapetum.inference.video import Frame, Video, filming
 
         video, options, kind = Video(job.source), self.options, self.predictor.kind
@@ -116,7 +116,7 @@ class Outputs:
         return {}
 
 
-def _of_frame(result: Result) -> Findings:
+def _of_frame(result: Result) -> Record:
     if isinstance(result, Segmentation):
         return {"shares": result.to_shares()}
     assert isinstance(result, Instances)

@@ -35,6 +35,8 @@ def plan(
             names.setdefault(source.parent.resolve() / source.name, name)
     twins = Counter(str(name).lower() for name in names.values())
     if max(twins.values()) > 1:  # equal names from different folders, so keep all the folders
+        if len({source.drive for source in names}) > 1:
+            raise UserError("Inputs on different drives share names. Give each its own run.")
         common = os.path.commonpath(names)
         names = {source: source.relative_to(common) for source in names}
 

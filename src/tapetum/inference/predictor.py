@@ -21,14 +21,14 @@ from tapetum.core.hardware import Hardware
 from tapetum.core.progress import progress
 from tapetum.core.tensors import histogram, to_pixels, to_tensor
 from tapetum.core.viewing import ViewSettings
-from tapetum.data.dataset import Instance
+from tapetum.data.dataset import SURE, Instance
 from tapetum.data.exif import capture_of
 from tapetum.data.pictures import Stored, upright_pixels
-from tapetum.data.scenes import Scene, Size
+from tapetum.data.scenes import OVERVIEW, Scene, Size
 from tapetum.inference.merging import merge
 from tapetum.inference.pasting import placed
 from tapetum.inference.results import Instances, Relit, Result, Segmentation
-from tapetum.inference.tiling import Band, Grid, blend
+from tapetum.inference.tiling import Grid, Strip, blend
 from tapetum.models.kinds import kind_of
 from tapetum.models.model import Model
 from tapetum.training.replay import Replay
@@ -90,9 +90,9 @@ class Predictor:
 
     def dense_output(self, pixels: np.ndarray) -> np.ndarray:
         """NightFormer's (H, W) labels, or an enhancer's or darkener's (H, W, 3) pixels."""
-        return np.concatenate([rows for _, rows in self.bands(Scene(pixels))])
+        return np.concatenate([rows for _, rows in self.strips(Scene(pixels))])
 
-    def bands(self, scene: Scene, scale: float = 1) -> Iterator[Band]:
+    def strips(self, scene: Scene, scale: float = 1) -> Iterator[Strip]:
         """The same a few rows at a time, so that a scene need not fit in memory."""
         grid = self.grid(scene, scale)
         return self._blended(grid, self._outputs([grid]))
@@ -126,7 +126,7 @@ class Predictor:
         while True:
             with self.hardware.autocast():
                 found: list[Detections] = self.model.predict(images, cap, floor)
-            sure = max(int((each.scores >= 0.5).sum()) for each in found)
+            sure = max(int((each.scores >= SURE).sum()) for each in found)
             if most or 3 * sure < 2 * cap or cap >= MOST_IN_A_TILE:
                 return found
             cap *= 2
@@ -152,7 +152,7 @@ class Predictor:
             return grid.scene if self.kind == "enhancer" and len(grid) > 1 else None
 
         for scene, alike in groupby(grids, tiled_scene):
-            counts = histogram(scene.overview(1024)).to(self.hardware.device) if scene else None
+            counts = histogram(scene.overview(OVERVIEW)).to(self.hardware.device) if scene else None
             yield from self._batched(partial(self._scores, counts), _views(alike))
 
     @torch.inference_mode()
@@ -169,7 +169,7 @@ class Predictor:
             return self.model.predict(batch.images, batch.histograms)
 
     @torch.inference_mode()
-    def _blended(self, grid: Grid, outputs: Iterator[Tensor | None]) -> Iterator[Band]:
+    def _blended(self, grid: Grid, outputs: Iterator[Tensor | None]) -> Iterator[Strip]:
         shape = len(self.classes) or 3, grid.rows[0][1], grid.columns[0][1]
         own: Iterable[Tensor | None] = islice(outputs, len(grid))
         own = progress(own, "tiles", total=len(grid), leave=False) if len(grid) > 1 else own

@@ -18,8 +18,8 @@ from tapetum.data.dataset import Instance
 from tapetum.data.scenes import Scene
 from tapetum.data.writing import coco_document
 from tapetum.inference.drawing import MOST_SIDE, draw_labels, draw_objects
-from tapetum.inference.pictures import write_geotiff, write_png
 from tapetum.inference.spreadsheet import COLUMNS, write_csv
+from tapetum.inference.writing import write_geotiff, write_png
 
 if TYPE_CHECKING:
     import pandas
@@ -166,7 +166,7 @@ Result = Instances | Segmentation | Relit
 
 
 def _picture_writers(scene: Scene, array: np.ndarray, classes: tuple[Category, ...]) -> Writers:
-    geotiff = partial(write_geotiff, scene=scene, bands=[(0, array)], classes=classes)
+    geotiff = partial(write_geotiff, scene=scene, strips=[(0, array)], classes=classes)
     return {
         ".png": partial(write_png, array=array, classes=classes),
         ".tif": geotiff,

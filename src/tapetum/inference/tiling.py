@@ -15,7 +15,7 @@ MOST_READ = 5800  # a tile's side in the scene's own pixels, which bounds memory
 STRIDE = 32  # models pad to a multiple of this, so tiles may as well fill it
 
 Span = tuple[int, int]
-Band = tuple[int, np.ndarray]  # the first row's number, and some whole rows of a result
+Strip = tuple[int, np.ndarray]  # the first row's number, and some whole rows of a result
 
 
 class Grid:
@@ -59,7 +59,7 @@ def blend(
     outputs: Iterator[Tensor],
     finish: Callable[[Tensor, Size], np.ndarray],
     nothing: int,
-) -> Iterator[Band]:
+) -> Iterator[Strip]:
     """Fade each tile's (C, h, w) output into its neighbours', holding only what they overlap.
 
     `finish` turns a settled part into pixels of the scene's own size. Nodata becomes `nothing`.

@@ -1,5 +1,6 @@
 """Run a stage's Kedro pipeline, in place or into its scratch folder."""
 
+import logging
 from inspect import isgeneratorfunction
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from tapetum.pipelines.plan import WORKSPACE, Plan
 from tapetum.pipelines.stage import Stage
 from tapetum.pipelines.wiring import pipeline_of
 from tapetum.workflow.scratch import Scratch, link
+
+logging.getLogger("kedro").addHandler(logging.NullHandler())  # or it repeats a node's error
 
 
 def build(plan: Plan, stage: Stage) -> Scratch:

@@ -19,6 +19,8 @@ from tapetum.pipelines.stage import Stage
 from tapetum.pipelines.wiring import pipeline_of
 from tapetum.workflow.downloads import refuse_manual_steps
 
+DEPTH = 4 if psutil.WINDOWS else 2  # of DVC among a stage's parents, past a shell and launchers
+
 
 def read_ahead(plan: Plan) -> None:
     needed = plan.leading_to(_targets(plan))
@@ -64,7 +66,7 @@ def _untried_weights(plan: Plan, needed: Sequence[Stage]) -> list[dict[str, Any]
 
 def _targets(plan: Plan) -> list[str]:
     """The stages that DVC was asked for. It tells a stage nothing of them, but its command does."""
-    commands = (parent.cmdline() for parent in psutil.Process().parents()[:2])  # one is a shell
+    commands = (parent.cmdline() for parent in psutil.Process().parents()[:DEPTH])
     words = next((each for each in commands if {"repro", "run"} & set(each)), ["resolve"])
     names = [word.rpartition(":")[2] for word in words]
     targets = [stage for name in names for stage in plan.matching(name)]

@@ -7,7 +7,8 @@ from tapetum.models.kinds import Kind, model_module
 from tapetum.pipelines.catalog import entry
 from tapetum.workflow.code_hash import code_hash
 
-ALWAYS_RUN = {"fetch", "adopt", "publish"}
+TAKE_STOCK = {"fetch", "adopt"}  # of files that DVC does not watch
+ALWAYS_RUN = TAKE_STOCK | {"publish"}
 RUN_MODELS = {"train", "darken", "evaluate", "explain"}  # so they want a GPU
 SPREAD = {"train", "darken", "evaluate"}  # over several devices
 RESUME = {"train", "darken"}  # after a signal

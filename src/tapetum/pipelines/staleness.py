@@ -10,7 +10,7 @@ from tapetum.pipelines.dvc_commands import changes, dvc, recorded, targets
 from tapetum.pipelines.dvc_file import sync
 from tapetum.pipelines.graph import stages
 from tapetum.pipelines.plan import Plan
-from tapetum.pipelines.stage import ALWAYS_RUN, Stage
+from tapetum.pipelines.stage import ALWAYS_RUN, TAKE_STOCK, Stage
 from tapetum.workflow.configuration import load_profile
 
 Fetch = Literal["none", "own", "all"]  # which datasets to take stock of; `all` downloads
@@ -32,7 +32,7 @@ def look(profile: str, patterns: Sequence[str] = (), *, fetch: Fetch) -> tuple[P
     fetches = [
         stage.name
         for stage in wanted
-        if stage.node in {"fetch", "adopt"}
+        if stage.node in TAKE_STOCK
         if fetch == "all" or (fetch == "own" and not stage.settings.get("public"))
     ]
     dvc("repro", *targets(profile, ["resolve", *fetches]), capture=True)

@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from tapetum.core.errors import UserError
-from tapetum.data.dataset import Dataset, Sample, all_classes
+from tapetum.data.dataset import Dataset, all_classes
 from tapetum.data.settings import LABELS
-from tapetum.data.tiles import Tile, tiled
+from tapetum.data.tiles import Tile
 from tapetum.workflow.profile import Profile
 from tapetum.workflow.recipe import Recipe
 from tapetum.workflow.validation import merge, validate
@@ -21,9 +20,6 @@ PLAIN_BACKBONE = "resnet18.a1_in1k"
 LEAST_SCALE = 0.2  # for NightFormer, below which thin things vanish
 SCENE = 8192  # pixels along a side, more than cameras take in one frame
 CROPS_IN_A_TILE = 3  # along each side
-
-# How many pixels are scored and darkened: this share of those that training sees, or the least.
-SCORED, DARKENED = (0.15, 50e6), (0.5, 300e6)
 
 Parameters = dict[str, Any]
 
@@ -58,7 +54,7 @@ def default_parameters(
 
     profile = validate(Profile, parameters)
     for name, dataset in datasets.items():
-        recipe = _recipe_for(dataset, profile)
+        recipe = recipe_for(dataset, profile)
         crop = max(recipe.augmentation.crop or ()) / recipe.network.scale if recipe else 0
         tile = 512 * max(2, math.ceil(CROPS_IN_A_TILE * crop / 512))
         if any(max(sample.size) > 2 * tile for sample in dataset.samples):
@@ -82,46 +78,7 @@ def with_weights_at_hand(parameters: Parameters) -> Parameters:
     return parameters
 
 
-def in_proportion(parameters: Parameters, datasets: Mapping[str, Dataset]) -> Parameters:
-    """Score and darken no more of a large dataset than suits the length of training."""
-    profile, keeps = validate(Profile, parameters), {}
-    for name, entry in profile.datasets.items():
-        original = profile.original(name)
-        dataset = tiled(datasets[original], profile.datasets[original].tile)
-        recipe = _recipe_for(dataset, profile)
-        seen, cost = 0, 1.0
-        if recipe:
-            seen = (
-                recipe.training.steps
-                * recipe.training.batch
-                * math.prod(recipe.augmentation.crop or ())
-            )
-            cost = recipe.network.scale**2 + 0.1  # a tenth is the camera model's
-        if entry.darken:
-            keep = {
-                "train": _most(dataset.train, DARKENED, seen),
-                "val": _most(dataset.val, SCORED, seen),
-            }
-        elif dataset.kind == "photos":
-            keep = {"train": _most(dataset.train, DARKENED, 0) if entry.tile < 4096 else None}
-        else:
-            keep = {"val": _most(dataset.val, SCORED, seen, cost) if name != "night_val" else None}
-        if keep := {split: most for split, most in keep.items() if most}:
-            keeps[name] = {"keep": keep}
-    return merge(parameters, {"datasets": keeps})
-
-
-def _most(
-    samples: Sequence[Sample], rule: tuple[float, float], seen: int, cost: float = 1
-) -> int | None:
-    if not samples:
-        return None
-    each = cost * fmean(math.prod(sample.size) for sample in samples)
-    most = max(10, round(max(rule[0] * seen, rule[1]) / each))
-    return most if 1.25 * most < len(samples) else None
-
-
-def _recipe_for(dataset: Dataset, profile: Profile) -> Recipe | None:
+def recipe_for(dataset: Dataset, profile: Profile) -> Recipe | None:
     return next((profile.recipe(kind) for kind in LABELS if LABELS[kind] == dataset.kind), None)
 
 

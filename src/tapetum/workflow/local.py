@@ -29,6 +29,6 @@ def own_copies(name: str) -> list[Path]:
     for path in paths:
         if not path.exists():
             raise UserError(
-                f"{path}, the dataset `{name}`, does not exist. Correct it in {SOURCES}."
+                f"{path}, the source of `{name}`, does not exist. Correct it in {SOURCES}."
             )
     return paths

@@ -82,12 +82,14 @@ def _introduction(model: str, parameters: dict[str, str], last: Any) -> tuple[st
     if not last:
         return f"{model}-1", {NUMBER_TAG: "1"}
     number, before = int(last.data.tags.get(NUMBER_TAG, 1)) + 1, last.data.params
-    changed = [key for key, value in parameters.items() if before.get(key, value) != value]
+    changed = [
+        key for key in parameters | before if before and before.get(key) != parameters.get(key)
+    ]
     settings = [key for key in changed if key.partition(".")[0] not in {"code", "inputs"}]
-    words = [f"{key.rpartition('.')[2]}={parameters[key]}" for key in settings]
+    words = [f"{key.rpartition('.')[2]}={parameters.get(key)}" for key in settings]
     words += ["new code"] * ("code" in changed)
     words = words or ["new data"] * bool(changed) or ["again"]
-    changes = [f"{key}: {before[key]} → {parameters[key]}" for key in changed]
+    changes = [f"{key}: {before.get(key)} → {parameters.get(key)}" for key in changed]
     tags = {NUMBER_TAG: str(number), "changed": some(changes, 20)[:4000] or "nothing"}
     return f"{model}-{number} {some(list(dict.fromkeys(words)), 2)}"[:200], tags
 

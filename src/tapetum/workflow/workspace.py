@@ -77,7 +77,7 @@ def write_workspace(
     if start:
         from tapetum.models.file import save_model
 
-        paths[START] = f"data/{START}.safetensors"
+        paths[START] = SOURCES.with_name(f"{START}.safetensors").as_posix()
         save_model(start, folder / paths[START])
     write_text(folder / SOURCES, yaml.safe_dump(paths, allow_unicode=True))
     write_text(folder / ".gitignore", GITIGNORE)

@@ -31,15 +31,15 @@ PICTURE, CODES, CLASSES = "", "_instance_id_RGB", "_instance_color_RGB"
 
 
 @dataclass
-class Scene:
+class SceneFiles:
     name: str = ""
     split: str | None = None
     files: dict[str, Path] = field(default_factory=dict)
 
 
-def find_scenes(files: Files) -> list[Scene]:
+def find_scenes(files: Files) -> list[SceneFiles]:
     """The labelled scenes of both splits."""
-    scenes: dict[str, Scene] = defaultdict(Scene)
+    scenes: dict[str, SceneFiles] = defaultdict(SceneFiles)
     for key, path in files.items():
         if match := re.search(rf"/(P\d+)({CODES}|{CLASSES}|)\.png$", key):
             scene = scenes[match[1]]
@@ -55,7 +55,7 @@ def find_scenes(files: Files) -> list[Scene]:
     return labelled
 
 
-def cut_scenes(scenes: list[Scene], work: Path) -> Dataset:
+def cut_scenes(scenes: list[SceneFiles], work: Path) -> Dataset:
     """Tiles are written to `work`, and memory holds one scene for each thread."""
     scenes = [scene for scene in scenes if scene.name not in SKIPPED]
     tiles: dict[str | None, list[Sample]] = defaultdict(list)
@@ -87,7 +87,7 @@ def windows(name: str, height: int, width: int) -> dict[str, tuple[slice, slice]
     }
 
 
-def _cut(scene: Scene, work: Path) -> tuple[list[Sample], Counter[str]]:
+def _cut(scene: SceneFiles, work: Path) -> tuple[list[Sample], Counter[str]]:
     codes, colours = _read(scene.files[CODES]), _read(scene.files[CLASSES])
     shape = codes.shape
     _check_shape(scene.files[CLASSES], colours, shape)

@@ -8,6 +8,7 @@ from tapetum.data.dataset import Dataset
 from tapetum.data.folders import PICTURE_SUFFIXES
 from tapetum.data.readers import coco, labelme, masks, numbered, photos, yolo
 from tapetum.data.readers.entries import Reading, load_json
+from tapetum.data.readers.mask_files import mask_files
 from tapetum.data.readers.objects import boxes_alone
 from tapetum.data.settings import DatasetKind
 
@@ -20,7 +21,7 @@ def kind_of(reading: Reading) -> DatasetKind:
         return "pairs"
     if reading.path.is_file() or reading.ending_in(numbered.ISAID):
         return "instances"
-    if any(masks.mask_files(reading.afresh())[0].values()):
+    if any(mask_files(reading.afresh())[0].values()):
         return "masks"
     has_labels = reading.ending_in(*JSON_SUFFIXES, ".xml", ".yaml") or yolo.label_files(reading)
     return "instances" if has_labels else "photos"
@@ -84,7 +85,7 @@ def _is_geojson(document: Any) -> bool:
 
 
 def _no_labels(reading: Reading) -> UserError:
-    if any(masks.mask_files(reading)[0].values()):
+    if any(mask_files(reading)[0].values()):
         return UserError(f"{reading.path} holds masks of classes, not objects. Give it as --masks.")
     for file in reading.ending_in(".xml")[:1]:
         with file.open("rb") as opened:

@@ -21,7 +21,7 @@ export HF_HUB_OFFLINE=1 OMP_NUM_THREADS=$SLURM_CPUS_PER_TASK
 export TAPETUM_NODES={resources.nodes} TAPETUM_DEVICES={max(resources.gpus, 1)}
 export TAPETUM_FIRST_NODE=$SLURMD_NODENAME:$((20000 + SLURM_JOB_ID % 10000))
 rm -f "$stem.stopped" "$stem.failed"
-srun --cpus-per-task="$SLURM_CPUS_PER_TASK" --kill-on-bad-exit {python} {shlex.join(words)}
+srun --export=ALL -c "$SLURM_CPUS_PER_TASK" --kill-on-bad-exit {python} {shlex.join(words)}
 status=$?
 if [[ -e $stem.stopped && ! -e $stem.failed ]]; then
     [[ $(squeue -h -o %T -j "$SLURM_JOB_ID") == RUNNING ]] && scontrol requeue "$SLURM_JOB_ID"

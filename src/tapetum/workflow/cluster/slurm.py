@@ -13,7 +13,7 @@ from tapetum.core.errors import UserError
 from tapetum.workflow.cluster.settings import Resources
 
 WARNING_SECONDS = 300  # before the time limit; Slurm may signal up to a minute sooner still
-NOT_INHERITED = ("SLURM_", "SRUN_", "TAPETUM_HELD", "CUDA_VISIBLE_DEVICES")
+NOT_INHERITED = ("SQUEUE_", "SLURM_", "SRUN_", "TAPETUM_HELD", "CUDA_VISIBLE_DEVICES")
 
 
 class Queued(NamedTuple):

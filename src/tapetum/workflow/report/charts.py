@@ -9,7 +9,6 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-Series = Mapping[str, Sequence[tuple[float, float]]]
 STYLE: Any = {"svg.hashsalt": "tapetum", "font.size": 9}
 STYLE |= {"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False}
 
@@ -18,11 +17,12 @@ def embedded(file: Path) -> str:
     return _address("png" if file.suffix == ".png" else "jpeg", file.read_bytes())
 
 
-def darkness_chart(curves: Series, nights: Mapping[str, float], title: str) -> str:
+def darkness_chart(
+    dataset: str, points: Sequence[tuple[float, float]], nights: Mapping[str, float], title: str
+) -> str:
     with matplotlib.rc_context(STYLE):
         axes = (figure := _figure()).subplots()
-        for name, points in curves.items():
-            axes.plot(*zip(*points, strict=True), marker="o", label=f"{name}, simulated")
+        axes.plot(*zip(*points, strict=True), marker="o", label=f"{dataset}, simulated")
         for name, score in nights.items():
             axes.axhline(score, color="black", linestyle="--", label=f"{name}, real night")
         axes.set(xlabel="stops darker (each halves the light)", ylabel=title, ylim=(0, None))

@@ -46,4 +46,4 @@ def _darkness_chart(findings: Findings) -> str:
     main, first = findings.main, findings.scores["dataset"]
     points = [(row["stops"], row.get(main, 0)) for row in darkness_rows(findings.scores)]
     nights = {line.dataset: line.scores.get(main, 0) for line in findings.lines("night")}
-    return charts.darkness_chart({first: points}, nights, TITLES[main])
+    return charts.darkness_chart(first, points, nights, TITLES[main])

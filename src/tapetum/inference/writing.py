@@ -1,6 +1,5 @@
-"""Write labels or pixels as a PNG, or band by band as a GeoTIFF on their scene's grid."""
+"""Write labels or pixels as a PNG, or strip by strip as a GeoTIFF on their scene's grid."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from PIL import Image
 from tapetum.core.classes import IGNORE, Category
 from tapetum.data.scenes import Scene
 from tapetum.inference.drawing import PALETTE
-from tapetum.inference.tiling import Band
+from tapetum.inference.tiling import Strip
 
 
 def write_png(file: Path, array: np.ndarray, classes: Sequence[Category] = ()) -> None:
@@ -22,10 +21,10 @@ def write_png(file: Path, array: np.ndarray, classes: Sequence[Category] = ()) -
 
 
 def write_geotiff(
-    file: Path, scene: Scene, bands: Iterable[Band], classes: Sequence[Category] = ()
+    file: Path, scene: Scene, strips: Iterable[Strip], classes: Sequence[Category] = ()
 ) -> None:
     """Where pixels can be nodata, that is 0, and so no other pixel is."""
-    import rasterio
+    import rasterio  # GDAL is slow to import
 
     values, (height, width) = _values(classes), scene.size
     profile = (
@@ -36,21 +35,25 @@ def write_geotiff(
     profile |= scene.ground._asdict() if scene.ground else {}
     profile |= {"nodata": values[IGNORE] if classes else 0} if scene.has_nodata else {}
     profile |= {"tiled": True, "compress": "deflate", "zlevel": 1, "bigtiff": "if_safer"}
-    with warnings.catch_warnings(action="ignore", category=rasterio.errors.NotGeoreferencedWarning):
-        out = rasterio.open(file, "w", "GTiff", width, height, **profile)
-    with out:
+    with rasterio.open(file, "w", "GTiff", width, height, **profile) as out:
         out.update_tags(**{f"class_{c.id}": c.name for c in classes})
         out.update_tags(
             **dict(zip(("source_black", "source_white"), scene.levels or (), strict=False))
         )
         if classes:
             out.write_colormap(1, dict(enumerate(map(tuple, _colours(classes).tolist()))))
-        for top, rows in bands:
+        for top, rows in strips:
             window = (0, top, width, top + len(rows))
             if not classes and (valid := scene.valid(window)) is not None:
                 rows = np.maximum(rows, valid[..., None])
             layers = values[rows][None] if classes else np.moveaxis(rows, -1, 0)
             out.write(layers, window=(window[1::2], window[::2]))
+    with rasterio.open(file) as written:  # GDAL says nothing if a full disk cuts its last blocks
+        try:
+            for _, block in written.block_windows():
+                written.read(1, window=block)
+        except rasterio.RasterioIOError as error:
+            raise OSError(f"Cannot write {file.name}. Free some disk space.") from error
 
 
 def _values(classes: Sequence[Category]) -> np.ndarray:
