@@ -19,6 +19,7 @@ from tapetum.workflow.validation import merge
 STEPS_A_MINUTE = {"htc": 263, "nightformer": 440}
 DARK_FRAMES = {"camvid": "dusk.txt", "mfnet": "night.txt"}
 UNDARKENED = {"augmentation": {"camera": 0}}
+NO_SEAMS = {"augmentation": {"seams": 0}}
 PAPERS_RECIPE = {  # its optimiser, anchors and data, at the size of `small`
     "train_on": {"instances": 0, "instances_dark": 1},
     "network": {"metering": False, "anchor_sides": [8], "anchors_cross_edges": False},
@@ -55,9 +56,10 @@ ROWS = {
 }
 for name in DARK_FRAMES:
     day = {"masks": f"{name}-day", "night-val": f"{name}-dark-val"}
-    ROWS[f"{name}-day-alone"] = Row("nightformer", day, 2, UNDARKENED)
-    ROWS[f"{name}-default"] = Row("nightformer", day | {"night": f"{name}-dark-train/images"}, 2)
-    ROWS[f"{name}-night-labels"] = Row("nightformer", day | {"masks": f"{name}-all"}, 2, UNDARKENED)
+    night, labels = {"night": f"{name}-dark-train/images"}, {"masks": f"{name}-all"}
+    ROWS[f"{name}-day-alone"] = Row("nightformer", day, 2, merge(NO_SEAMS, UNDARKENED))
+    ROWS[f"{name}-default"] = Row("nightformer", day | night, 2, NO_SEAMS)
+    ROWS[f"{name}-night-labels"] = Row("nightformer", day | labels, 2, merge(NO_SEAMS, UNDARKENED))
 
 
 def part_by_light(source, work):

@@ -71,7 +71,7 @@ def pictures(work, count):
     measured("prepare", "dvc", "repro", "prepare_instances", folder=home)
 
 
-def survey(work, count, minutes):
+def write_survey(work, count):
     """Lines of 20 photos, 30 m apart, with 60 bright squares in each."""
     size, rng = (3648, 5472), np.random.default_rng(0)
     corners, names = (
@@ -92,10 +92,15 @@ def survey(work, count, minutes):
         if number < 10:
             Image.fromarray(pixels[::-1] // 8).save(work / "night" / name, quality=90)
     write_coco(work / "day/labels.json", names, size, [square(x, y, 40) for x, y in corners])
+
+
+def survey(work, count, minutes):
+    if not (work / "day").exists():
+        write_survey(work, count)
     given = ["--instances", work / "day", "--night", work / "night", "--minutes", minutes]
     measured("check", "tapetum", "check", work / "day")
     measured("init", "tapetum", "init", work / "survey", *given)
-    for stages in ("prepare_*", "train_darkener", "darken_*", "train_*", "evaluate_*", "publish"):
+    for stages in ("prepare_*", "darken_*", "train_*", "evaluate_*", "publish"):
         measured(stages, "dvc", "repro", "--glob", stages, folder=work / "survey")
 
 

@@ -109,7 +109,7 @@ nightformer:
       tile: 384
       feedforward_width: 64
     augmentation:
-      <<: &street {zoom: [0.7, 1.4], jitter: 0.2, camera: 0.5, stops: 6}
+      <<: &street {zoom: [0.7, 1.4], jitter: 0.2, seams: 0.25, camera: 0.5, stops: 6}
       crop: [128, 128]
     training: {steps: 1200, batch: 4, rate: 3.0e-3, warmup: 0.08, weight_decay: 0.05, clip: 1}
   small:
@@ -121,7 +121,7 @@ nightformer:
       texture_encoder: *narrow_resnet
       width: 64
       feedforward_width: 128
-    augmentation: {<<: *street, crop: [224, 224], focus: 0.6, seams: 0.25}
+    augmentation: {<<: *street, crop: [224, 224], focus: 0.6}
     training: {steps: 6000, batch: 4, rate: 2.0e-3, backbone_rate: 0.15, warmup: 0.08, weight_decay: 0.05, clip: 1}
   base:
     augmentation: {crop: [512, 1024], zoom: [0.5, 2], jitter: 0.4, camera: 0.5}
