@@ -1,7 +1,7 @@
 """Objects as polygons on the ground: GeoJSON by RFC 7946, and GeoPackage."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from tapetum.data.rasters import WGS84
 from tapetum.data.scenes import Ground
 
 EQUATOR, SQUARED_ECCENTRICITY = 6_378_137, 0.00669437999014  # of WGS84
+AT_ONCE = 1000  # polygons, as rasterio moves their points in Python's lists
 DECIMALS = 8  # of a degree: a millimetre
 
 
@@ -27,7 +28,8 @@ class Outlines:
         self.crs = ground.crs
         with rasterio.Env():  # or each call below would make its own
             self.own = np.array([_outline(each, ground.transform) for each in instances], object)
-        self.degrees = shapely.transform(self.own, self._in_degrees)
+        parts = np.array_split(self.own, 1 + len(self.own) // AT_ONCE)
+        self.degrees = np.concatenate([shapely.transform(x, self._in_degrees) for x in parts])
         west, _, east, _ = shapely.bounds(self.degrees).T
         self.straddling = np.flatnonzero(east - west > 180)  # the antimeridian
         self.degrees[self.straddling] = shapely.transform(
@@ -45,20 +47,21 @@ class Outlines:
         ) ** 2
         return shapely.area(self.degrees) * np.radians(EQUATOR) ** 2 * curvature * np.cos(north)
 
-    def geojson(self, properties: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    def geojson(self, properties: Sequence[dict[str, Any]]) -> Iterator[str]:
+        """The text, a feature at a time: as Python's lists it would take ten times the memory."""
         polygons = self.degrees.copy()
         for row in self.straddling:
             halves = (shapely.clip_by_rect(polygons[row], x, -90, x + 180, 90) for x in (0, 180))
             east, west = halves
             parts = shapely.get_parts([east, shapely.transform(west, lambda xy: xy - (360, 0))])
             polygons[row] = shapely.multipolygons([part for part in parts if not part.is_empty])
-        rounded = shapely.transform(polygons, lambda xy: xy.round(DECIMALS))
-        geometries = shapely.to_geojson(shapely.orient_polygons(rounded))
-        listed = [
-            {"type": "Feature", "geometry": json.loads(geometry), "properties": values}
-            for geometry, values in zip(geometries, properties, strict=True)
-        ]
-        return {"type": "FeatureCollection", "features": listed}
+        yield '{"type": "FeatureCollection", "features": ['
+        for row, (polygon, values) in enumerate(zip(polygons, properties, strict=True)):
+            rounded = shapely.transform(polygon, lambda xy: xy.round(DECIMALS))
+            geometry = shapely.to_geojson(shapely.orient_polygons(rounded))
+            yield f'{"," * (row > 0)}\n{{"type": "Feature", "properties": {json.dumps(values)}, '
+            yield f'"geometry": {geometry}}}'
+        yield "]}\n"
 
     def write_geopackage(self, file: Path, fields: dict[str, np.ndarray]) -> None:
         from pyogrio import raw

@@ -1,7 +1,8 @@
 """What a model says of one picture, at that picture's own size."""
 
+import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from io import BytesIO
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 Writers = dict[str, Callable[[Path], object]]
 NOTEBOOK_SIDE = 1024
+FIELDS = {"class": object, "score": float, "area_m2": float}  # of an object on a map
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +76,7 @@ class Instances(_Result):
 
     def to_geojson(self) -> dict[str, Any]:
         """In WGS84, with each object's `class`, `score` and `area_m2`."""
-        keys = "class", "score", "area_m2"
-        return self._outlines.geojson([{key: row[key] for key in keys} for row in self.to_rows()])
+        return json.loads("".join(self._geojson()))
 
     def to_pandas(self) -> "pandas.DataFrame":
         import pandas
@@ -109,13 +110,20 @@ class Instances(_Result):
             ".png": self._save_drawing,
             ".json": lambda file: write_json(file, self.to_coco(), indent=None),
             ".csv": lambda file: write_csv(file, self.to_rows()),
-            ".geojson": lambda file: write_json(file, self.to_geojson(), indent=None),
+            ".geojson": self._save_geojson,
             ".gpkg": self._save_geopackage,
         }
 
+    def _geojson(self) -> Iterator[str]:
+        return self._outlines.geojson([{key: row[key] for key in FIELDS} for row in self.to_rows()])
+
+    def _save_geojson(self, file: Path) -> None:
+        with file.open("w", encoding="utf-8") as opened:
+            opened.writelines(self._geojson())
+
     def _save_geopackage(self, file: Path) -> None:
-        rows, types = self.to_rows(), {"class": object, "score": float, "area_m2": float}
-        fields = {key: np.array([row[key] for row in rows], kind) for key, kind in types.items()}
+        rows = self.to_rows()
+        fields = {key: np.array([row[key] for row in rows], kind) for key, kind in FIELDS.items()}
         self._outlines.write_geopackage(file, fields)
 
 
