@@ -203,7 +203,8 @@ def onnx(work, model):
     import workloads
 
     file, predictor = work / f"{Path(model).stem}.onnx", tapetum.load(model)
-    measured("export", "tapetum", "export", model, "--out", file)
+    if not file.exists():
+        measured("export", "tapetum", "export", model, "--out", file)
     image = np.tile(aerial.scene(np.random.default_rng(0))[0], (3, 3, 1))[:512, :512].copy()
     session = onnxruntime.InferenceSession(file)
     calls = {
