@@ -56,10 +56,10 @@ class Outlines:
             parts = shapely.get_parts([east, shapely.transform(west, lambda xy: xy - (360, 0))])
             polygons[row] = shapely.multipolygons([part for part in parts if not part.is_empty])
         yield '{"type": "FeatureCollection", "features": ['
-        for row, (polygon, values) in enumerate(zip(polygons, properties, strict=True)):
+        for number, (polygon, values) in enumerate(zip(polygons, properties, strict=True)):
             rounded = shapely.transform(polygon, lambda xy: xy.round(DECIMALS))
             geometry = shapely.to_geojson(shapely.orient_polygons(rounded))
-            yield f'{"," * (row > 0)}\n{{"type": "Feature", "properties": {json.dumps(values)}, '
+            yield f'{"," * (number > 0)}\n{{"type": "Feature", "properties": {json.dumps(values)}, '
             yield f'"geometry": {geometry}}}'
         yield "]}\n"
 
