@@ -112,7 +112,7 @@ def test_a_user_reads_the_report_and_compares_runs(tmp_path, page):
             look(page, "comparison")
             expect(page.get_by_text("training.steps: 20 → 30")).to_be_visible()
             page.get_by_text("nightformer.jpg", exact=True).click()
-            expect(page.locator("img[src^='blob:'], img[src^='data:image/j']")).to_have_count(2)
+            expect(page.get_by_alt_text("nightformer.jpg")).to_have_count(2)
             look(page, "pictures")
             page.get_by_role("link", name="miou_by_stops").click()
             for name in names:
