@@ -19,7 +19,7 @@ from tapetum.workflow.validation import merge
 STEPS_A_MINUTE = {"htc": 263, "nightformer": 440}
 DARK_FRAMES = {"camvid": "dusk.txt", "mfnet": "night.txt"}
 UNDARKENED = {"augmentation": {"camera": 0}}
-NO_SEAMS = {"augmentation": {"seams": 0}}
+NO_PHASE_OR_RELIABLE_POINTS = {"network": {"texture": "none", "matching": "plain"}}
 PAPERS_RECIPE = {  # its optimiser, anchors and data, at the size of `small`
     "train_on": {"instances": 0, "instances_dark": 1},
     "network": {"metering": False, "anchor_sides": [8], "anchors_cross_edges": False},
@@ -45,21 +45,23 @@ class Row(NamedTuple):
 VHR, CAMVID = {"instances": "vhr10"}, {"masks": "camvid"}
 WITH_LOL = VHR | {"night": "lol/our485/low"}
 ROWS = {
-    **{f"vhr10-{minutes}": Row("htc", VHR, minutes) for minutes in (5, 10, 60)},
-    "vhr10-10-undarkened": Row("htc", VHR, 10, UNDARKENED),
-    "vhr10-cyclegan": Row("htc", WITH_LOL, 10),
-    "vhr10-cyclegan-paper": Row("htc", WITH_LOL, 10, PAPERS_RECIPE),
+    **{f"vhr10-{minutes}": Row("htc", VHR, minutes) for minutes in (5, 10, 30, 60)},
+    "vhr10-5-undarkened": Row("htc", VHR, 5, UNDARKENED),
+    "vhr10-5-plain-flow": Row("htc", VHR, 5, {"network": {"residual_masks": False}}),
+    "vhr10-cyclegan": Row("htc", WITH_LOL, 5),
+    "vhr10-cyclegan-paper": Row("htc", WITH_LOL, 5, PAPERS_RECIPE),
     "isaid-10": Row("htc", {"instances": "isaid"}, 10),
     **{f"camvid-{minutes}": Row("nightformer", CAMVID, minutes) for minutes in (2, 4)},
-    "camvid-4-undarkened": Row("nightformer", CAMVID, 4, UNDARKENED),
+    "camvid-2-undarkened": Row("nightformer", CAMVID, 2, UNDARKENED),
+    "camvid-2-plain": Row("nightformer", CAMVID, 2, NO_PHASE_OR_RELIABLE_POINTS),
     "lol": Row("enhancer", {"night": "lol/our485/low", "night-val": "lol/eval15"}),
 }
 for name in DARK_FRAMES:
     day = {"masks": f"{name}-day", "night-val": f"{name}-dark-val"}
     night, labels = {"night": f"{name}-dark-train/images"}, {"masks": f"{name}-all"}
-    ROWS[f"{name}-day-alone"] = Row("nightformer", day, 2, merge(NO_SEAMS, UNDARKENED))
-    ROWS[f"{name}-default"] = Row("nightformer", day | night, 2, NO_SEAMS)
-    ROWS[f"{name}-night-labels"] = Row("nightformer", day | labels, 2, merge(NO_SEAMS, UNDARKENED))
+    ROWS[f"{name}-day-alone"] = Row("nightformer", day, 2, UNDARKENED)
+    ROWS[f"{name}-default"] = Row("nightformer", day | night, 2)
+    ROWS[f"{name}-night-labels"] = Row("nightformer", day | labels, 2, UNDARKENED)
 
 
 def part_by_light(source, work):

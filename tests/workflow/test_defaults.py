@@ -12,7 +12,7 @@ from tapetum.workflow.budget import share_out
 from tapetum.workflow.defaults import default_parameters
 from tapetum.workflow.profile import Profile
 from tapetum.workflow.proportion import in_proportion
-from tapetum.workflow.validation import validate
+from tapetum.workflow.validation import SettingError, validate
 
 KINDS = {"instances": "instances", "masks": "masks", "night": "photos"}
 
@@ -83,3 +83,16 @@ def test_a_survey_is_scored_and_darkened_in_proportion_to_its_training():
         )
     assert entries["instances"]["tile"] == 1024 and "train" not in entries["instances"]["keep"]
     assert np.divide(kept[1], kept[0]) == pytest.approx(2, abs=0.01)
+
+
+def test_night_photos_are_labelled_for_nightformer_and_never_scored():
+    datasets = {"masks": scenes("masks"), "masks_2": scenes("masks"), "night": scenes("photos")}
+    profile = profile_for(datasets)
+    assert "night_labelled" in profile.recipe("nightformer").train_on
+    assert profile.labels_of("night_labelled") == ("masks", "masks_2")
+    assert "night_labelled" not in default_parameters(datasets, "tiny", None)["datasets"]
+
+    parameters = default_parameters(datasets, "small", None)
+    parameters["models"]["nightformer"]["score_on"].append("night_labelled")
+    with pytest.raises(SettingError, match="score_on` cannot be `night_labelled`"):
+        validate(Profile, parameters)

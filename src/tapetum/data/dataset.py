@@ -61,7 +61,7 @@ class Dataset:
     classes: tuple[Category, ...]
     train: tuple[Sample, ...]
     val: tuple[Sample, ...] = ()
-    darkened: bool = False  # its darkness is simulated
+    darkened: bool = False  # a model made its darkness or its labels, so scores count as simulated
     notes: tuple[str, ...] = ()  # what reading left out or decided; stored, so no absolute paths
     spare: tuple[Sample, ...] = ()  # read, but neither trained on nor scored
     faults: tuple[str, ...] = ()  # for which training refuses it

@@ -1,6 +1,6 @@
 """Settings of datasets and of augmentation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from tapetum.core.settings import Settings, bounded, non_negative, positive, share
@@ -37,6 +37,14 @@ class GeneratorSettings(Settings):
     train: int = positive(200)
     val: int = non_negative(40)
     seed: int = non_negative(0)
+
+
+@dataclass(frozen=True)
+class TeacherSettings(Settings):
+    train_on: tuple[str, ...] = field(metadata={"min_length": 1})  # datasets of masks
+    name: str = "vit_small_patch14_reg4_dinov2.lvd142m"  # one of timm's DINOv2 models
+    scale: float = positive(1.0)  # at which it sees pictures, as a network's `scale`
+    crops: int = positive(96)  # that it learns from
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
-from torch.nn import functional as F
 
 from tapetum.core.batch import Batch
 from tapetum.core.classes import IGNORE
@@ -24,11 +23,11 @@ from tapetum.core.viewing import ViewSettings
 from tapetum.data.dataset import SURE, Instance
 from tapetum.data.exif import capture_of
 from tapetum.data.pictures import Stored, upright_pixels
-from tapetum.data.scenes import OVERVIEW, Scene, Size
+from tapetum.data.scenes import OVERVIEW, Scene
 from tapetum.inference.merging import merge
 from tapetum.inference.pasting import placed
 from tapetum.inference.results import Instances, Relit, Result, Segmentation
-from tapetum.inference.tiling import Grid, Strip, blend
+from tapetum.inference.tiling import Grid, Strip, blend, likeliest
 from tapetum.models.kinds import kind_of
 from tapetum.models.model import Model
 from tapetum.training.replay import Replay
@@ -175,7 +174,7 @@ class Predictor:
         own = progress(own, "tiles", total=len(grid), leave=False) if len(grid) > 1 else own
         tiles = (torch.zeros(shape, device=self.hardware.device) if x is None else x for x in own)
         if self.classes:
-            yield from blend(grid, tiles, _likeliest, IGNORE)
+            yield from blend(grid, tiles, likeliest, IGNORE)
         else:
             yield from blend(grid, tiles, lambda pixels, _: to_pixels(pixels), 0)
 
@@ -190,18 +189,6 @@ class Predictor:
 
 def _views(grids: Iterable[Grid]) -> Views:
     return chain.from_iterable(grid.views() for grid in grids)
-
-
-def _likeliest(scores: Tensor, size: Size) -> np.ndarray:
-    """The (H, W) labels of (C, h, w) scores, each enlarged in turn, as H and W may be large."""
-    best = scores.new_full(size, -torch.inf)
-    labels = torch.zeros_like(best, dtype=torch.uint8)
-    for label, score in enumerate(scores):
-        if score.shape != size:
-            score = F.interpolate(score[None, None].contiguous(), size, mode="bilinear")[0, 0]
-        labels = labels.maximum((score > best).view(torch.uint8) * label)
-        torch.maximum(best, score, out=best)
-    return labels.cpu().numpy()
 
 
 def check_scale(scale: float) -> float:

@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from tapetum.data.scenes import Scene, Size, Window, resize, scaled
 
@@ -78,6 +79,18 @@ def blend(
             if (valid := grid.scene.valid(window)) is not None:
                 cells[-1][~valid] = nothing
         yield y1, np.concatenate(cells, 1)
+
+
+def likeliest(scores: Tensor, size: Size) -> np.ndarray:
+    """The (H, W) labels of (C, h, w) scores, each enlarged in turn, as H and W may be large."""
+    best = scores.new_full(size, -torch.inf)
+    labels = torch.zeros_like(best, dtype=torch.uint8)
+    for label, score in enumerate(scores):
+        if score.shape != size:
+            score = F.interpolate(score[None, None].contiguous(), size, mode="bilinear")[0, 0]
+        labels = labels.maximum((score > best).view(torch.uint8) * label)
+        torch.maximum(best, score, out=best)
+    return labels.cpu().numpy()
 
 
 def _join(tile: Tensor, before: Tensor | None, settled: int, axis: int) -> tuple[Tensor, Tensor]:

@@ -1,6 +1,6 @@
 """The stages of a profile, and how they feed each other.
 
-fetch or generate → prepare → check, train → darken → audit, train → evaluate → table
+fetch or generate → prepare → check, label, train → darken → audit, train → evaluate → table
 → report → publish
 """
 
@@ -23,6 +23,7 @@ def stages(name: str, profile: Profile) -> list[Stage]:
         *(stage for dataset in profile.datasets for stage in graph.reading(dataset)),
         *graph.adopting(),
         *graph.checking(),
+        *(stage for dataset in profile.datasets for stage in graph.labelling(dataset)),
         *(stage for dataset in profile.datasets for stage in graph.darkening(dataset)),
         *(stage for model in profile.models for stage in graph.training(model)),
         *(stage for model in profile.models for stage in graph.explaining(model)),
@@ -41,7 +42,7 @@ class _Graph:
 
     def reading(self, name: str) -> Iterator[Stage]:
         dataset = self.profile.datasets[name]
-        if dataset.darken:
+        if dataset.is_derived:
             return
         settings: dict[str, Any]
         if dataset.generate:
@@ -70,7 +71,9 @@ class _Graph:
             if model.kind in LABELS:
                 recipe = self.profile.recipe(name)
                 models[name] = {
-                    "train_on": list(map(self.profile.original, recipe.train_on)),
+                    "train_on": [
+                        x for each in recipe.train_on for x in self.profile.labels_of(each)
+                    ],
                     "score_on": list(map(self.profile.original, model.score_on)),
                     "prototypes": getattr(recipe.network, "prototypes", None),
                 }
@@ -78,6 +81,18 @@ class _Graph:
         if models:
             inputs = {f"datasets.{name}": self.at(name, "pack") for name in names}
             yield self.stage("check", settings={"models": models}, inputs=inputs)
+
+    def labelling(self, name: str) -> Iterator[Stage]:
+        dataset = self.profile.datasets[name]
+        if dataset.label and dataset.teacher:
+            yield self.stage(
+                "label",
+                name,
+                {"dataset": name, "teacher": asdict(dataset.teacher), "keep": asdict(dataset.keep)},
+                inputs={"photos": self.at(dataset.label, "pack")}
+                | {f"examples.{each}": self.at(each, "pack") for each in dataset.teacher.train_on},
+                outputs=[self.at(name, "pack"), self.at(name, "audit_sheet")],
+            )
 
     def darkening(self, name: str) -> Iterator[Stage]:
         dataset = self.profile.datasets[name]
@@ -158,7 +173,9 @@ class _Graph:
             f"charts.{n}": self.at(n, "chart") for n, t in self.profile.tables.items() if t.chart
         }
         datasets = self.profile.datasets
-        splits = {f"splits.{n}": self.at(n, "split") for n in datasets if not datasets[n].darken}
+        splits = {
+            f"splits.{n}": self.at(n, "split") for n in datasets if not datasets[n].is_derived
+        }
         settings: dict[str, Any] = {
             "profile": self.name,
             "runs": runs,
@@ -185,6 +202,9 @@ class _Graph:
                 if model.score_on:
                     results[f"models.{run}.sheets.samples"] = self.at(run, "sheet")
                     results[f"models.{run}.sheets.failures"] = self.at(run, "failures")
+            for each in model.train_on:
+                if self.profile.datasets[each].label:
+                    results[f"models.{name}.sheets.{each}"] = self.at(each, "audit_sheet")
             for part in ("textures", "prototypes") * model.explain:
                 results[f"models.{name}.sheets.{part}"] = self.at(name, part)
         for name, dataset in self.profile.datasets.items():

@@ -36,6 +36,11 @@ def read_ahead(plan: Plan) -> None:
     )
     refuse_manual_steps(public_datasets()[stage.settings["public"]].source for stage in fetches)
     load_backbones(_untried_weights(plan, needed))
+    for stage in needed:
+        if stage.node == "label" and not _has_run(plan, stage):
+            from tapetum.models.teacher import pretrained_encoder
+
+            pretrained_encoder(stage.settings["teacher"]["name"])
     for stage in fetches:
         run_pipeline(pipeline_of(stage))
     for stage in prepares:

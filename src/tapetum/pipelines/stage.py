@@ -9,7 +9,7 @@ from tapetum.workflow.code_hash import code_hash
 
 TAKE_STOCK = {"fetch", "adopt"}  # of files that DVC does not watch
 ALWAYS_RUN = TAKE_STOCK | {"publish"}
-RUN_MODELS = {"train", "darken", "evaluate", "explain"}  # so they want a GPU
+RUN_MODELS = {"train", "darken", "label", "evaluate", "explain"}  # so they want a GPU
 SPREAD = {"train", "darken", "evaluate"}  # over several devices
 RESUME = {"train", "darken"}  # after a signal
 

@@ -13,7 +13,7 @@ from tapetum.core.files import read_json
 from tapetum.pipelines.plan import WORKSPACE, Plan
 from tapetum.pipelines.stage import Stage
 
-WORKING = {"prepare", "darken", "train"}  # nodes that are given a folder to work in
+WORKING = {"prepare", "darken", "label", "train"}  # nodes that are given a folder to work in
 
 
 def pipeline_of(stage: Stage, root: Path = WORKSPACE, *, writes: bool = True) -> Pipeline:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import torch
 
+from tapetum.core.errors import UserError, some
 from tapetum.core.hardware import Hardware
 from tapetum.data.batches import Batches, Source
 from tapetum.data.crops import Cropper
@@ -31,7 +32,10 @@ def assemble(
     sources = [
         Source(datasets[name], weight, recipe.augmentation.focus)
         for name, weight in recipe.train_on.items()
+        if datasets[name].train  # a teacher may have labelled nothing
     ]
+    if not sources:
+        raise UserError(f"{some(list(recipe.train_on))}: nothing to train on. Add to `train_on`.")
     cropper = Cropper(recipe.augmentation, recipe.network if classes else None)
     batches = Batches(
         sources,

@@ -1,22 +1,29 @@
 """Turn minutes into step counts, by timing a few steps on this machine."""
 
+import math
 import time
+import timeit
 from collections.abc import Mapping
 from dataclasses import replace
 from operator import mul
 from statistics import fmean
 from typing import Any
 
+import torch
+
 from tapetum.core.files import temporary_folder
+from tapetum.core.hardware import Hardware
 from tapetum.data.crops import CACHE_BYTES
 from tapetum.data.darkening import darken_pixels
 from tapetum.data.dataset import Dataset
 from tapetum.data.parallel import THREADS
 from tapetum.data.pictures import Rendered
 from tapetum.data.preparing import kept, shaped
-from tapetum.data.settings import LABELS, Keep
+from tapetum.data.settings import LABELS, Keep, TeacherSettings
 from tapetum.data.tiles import Tile, written
+from tapetum.inference.labelling import LESSONS
 from tapetum.inference.predictor import Predictor
+from tapetum.models.teacher import Teacher
 from tapetum.training.loop import Trainer
 from tapetum.workflow.assembly import assemble
 from tapetum.workflow.profile import Profile
@@ -34,11 +41,16 @@ class Budget:
     def __init__(self, parameters: Mapping[str, Any], sources: Mapping[str, Dataset]) -> None:
         self.profile, self.sources = validate(Profile, parameters), sources
         datasets = {name: _at_hand(each) for name, each in self._datasets(self.profile).items()}
+        taught = {name: x.teacher for name, x in self.profile.datasets.items() if x.teacher}
+        self.teacher_seconds = {name: _time_teacher(each) for name, each in taught.items()}
         self.step_seconds: dict[str, float] = {}
         self.picture_seconds: dict[tuple[str, str], float] = {}
         for name, model in self.profile.models.items():
             recipe = self.profile.recipe(name)
-            chosen = {each: datasets[each] for each in recipe.train_on}
+            chosen = {  # photos have no labels yet, so their teacher's examples stand in
+                each: datasets[self.profile.labels_of(each)[0] if each in taught else each]
+                for each in recipe.train_on
+            }
             trainer = assemble(recipe, chosen, datasets[model.night] if model.night else None)
             seconds = _time_step(trainer, list(chosen.values()), TIMING_SECONDS[model.kind])
             self.step_seconds[name] = seconds * (HTC_SLOWING if model.kind == "htc" else 1)
@@ -66,14 +78,19 @@ class Budget:
             score_on, dataset = profile.models[name].score_on, datasets[each]
             levels = len(profile.stops) if (each,) == score_on[:1] else 1
             others += seconds * levels * len(dataset.scored if score_on else dataset.samples)
+        for name, seconds in self.teacher_seconds.items():
+            teacher = profile.datasets[name].teacher
+            assert teacher
+            pixels = teacher.scale**2 * sum(math.prod(each.size) for each in datasets[name].train)
+            others += seconds * (teacher.crops + pixels / math.prod(LESSONS.crop or ()))
         return training / 60, (training + others) / 60
 
     def _datasets(self, profile: Profile) -> dict[str, Dataset]:
         own = {name: shaped(each, profile.datasets[name]) for name, each in self.sources.items()}
         return own | {
-            name: replace(kept(own[entry.darken], entry.keep), darkened=True)
+            name: replace(kept(own[profile.original(name)], entry.keep), darkened=True)
             for name, entry in profile.datasets.items()
-            if entry.darken
+            if entry.is_derived
         }
 
 
@@ -123,6 +140,14 @@ def _time_step(trainer: Trainer, datasets: list[Dataset], seconds: float) -> flo
         both, workers = time.perf_counter() - started, trainer.hardware.workers
         times.append(max(both - loading, loading / workers) if workers else both)
     return fmean(times[len(times) // 2 :])
+
+
+def _time_teacher(settings: TeacherSettings) -> float:
+    """For one crop. The first pass is slow."""
+    hardware = Hardware.detect()
+    teacher = Teacher(settings.name, 1, hardware)
+    crop = torch.rand(1, 3, *LESSONS.crop or (), device=hardware.device)
+    return min(timeit.repeat(lambda: float(teacher.features(crop).sum()), number=1, repeat=2))
 
 
 def _time_picture(predictor: Predictor, dataset: Dataset) -> float:

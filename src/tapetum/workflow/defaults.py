@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
 from tapetum.core.errors import UserError
 from tapetum.data.dataset import Dataset, all_classes
-from tapetum.data.settings import LABELS
+from tapetum.data.settings import LABELS, DatasetKind
 from tapetum.data.tiles import Tile
 from tapetum.workflow.profile import Profile
 from tapetum.workflow.recipe import Recipe
@@ -19,6 +20,7 @@ PICTURE_SIDES = {"tiny": 320, "small": 480, "base": 1024}  # the longest that Ni
 PLAIN_BACKBONE = "resnet18.a1_in1k"
 LEAST_SCALE = 0.2  # for NightFormer, below which thin things vanish
 SCENE = 8192  # pixels along a side, more than cameras take in one frame
+TAUGHT, TAUGHT_SHARE = "night_labelled", 3  # beside 5 for the day's pictures, and 1 for dark copies
 CROPS_IN_A_TILE = 3  # along each side
 
 Parameters = dict[str, Any]
@@ -51,10 +53,18 @@ def default_parameters(
         if name in models:
             own = [datasets[each] for each in models[name]["train_on"] if each in datasets]
             models[name] = merge(models[name], suit(own, profile.recipe(name), size))
+    if size == "small" and {"masks", "night"} <= set(datasets):
+        student = models["nightformer"]
+        teacher = {
+            "train_on": [name for name in student["train_on"] if name in datasets],
+            "scale": student["network"]["scale"],
+        }
+        entries[TAUGHT] = {"kind": "masks", "label": "night", "teacher": teacher}
+        student["train_on"][TAUGHT] = TAUGHT_SHARE
 
     profile = validate(Profile, parameters)
     for name, dataset in datasets.items():
-        recipe = recipe_for(dataset, profile)
+        recipe = recipe_for(dataset.kind, profile)
         crop = max(recipe.augmentation.crop or ()) / recipe.network.scale if recipe else 0
         tile = 512 * max(2, math.ceil(CROPS_IN_A_TILE * crop / 512))
         if any(max(sample.size) > 2 * tile for sample in dataset.samples):
@@ -63,8 +73,9 @@ def default_parameters(
 
 
 def with_weights_at_hand(parameters: Parameters) -> Parameters:
-    """Download each backbone now. A mirror of the hub may lack `small`'s, but has ResNet-18."""
+    """Download all weights now. A mirror of the hub may lack `small`'s, but has ResNet-18."""
     from tapetum.models.backbone import Backbone, load_pretrained
+    from tapetum.models.teacher import pretrained_encoder
 
     profile = validate(Profile, parameters)
     for name in [name for name in LABELS if name in profile.models and profile.size == "small"]:
@@ -75,11 +86,19 @@ def with_weights_at_hand(parameters: Parameters) -> Parameters:
             print(f"{backbone.name} cannot be downloaded, so {name} is set to {PLAIN_BACKBONE}.")
             changes = {"network": {"backbone": {"name": PLAIN_BACKBONE}}}
             parameters = merge(parameters, {"models": {name: changes}})
+    if TAUGHT in profile.datasets and (teacher := profile.datasets[TAUGHT].teacher):
+        try:
+            pretrained_encoder(teacher.name)
+        except UserError:
+            print(f"{teacher.name} cannot be downloaded, so the night photos get no labels.")
+            parameters = deepcopy(parameters)
+            del parameters["datasets"][TAUGHT]
+            del parameters["models"]["nightformer"]["train_on"][TAUGHT]
     return parameters
 
 
-def recipe_for(dataset: Dataset, profile: Profile) -> Recipe | None:
-    return next((profile.recipe(kind) for kind in LABELS if LABELS[kind] == dataset.kind), None)
+def recipe_for(labels: DatasetKind, profile: Profile) -> Recipe | None:
+    return next((profile.recipe(kind) for kind in LABELS if LABELS[kind] == labels), None)
 
 
 def _models(entries: Parameters, datasets: Mapping[str, Dataset]) -> Parameters:

@@ -17,6 +17,7 @@ from tapetum.data.settings import (
     AugmentationSettings,
     GeneratorSettings,
     ReadingSettings,
+    TeacherSettings,
 )
 from tapetum.evaluation.protocols import ProtocolName
 from tapetum.models.kinds import Kind, settings_class
@@ -33,21 +34,31 @@ Stops = Annotated[tuple[Annotated[float, Field(ge=0, le=MOST_STOPS)], ...], Fiel
 
 @dataclass(frozen=True)
 class DatasetEntry(ReadingSettings):
-    """The user's files, a public dataset, generated scenes, or a dark copy of any of them."""
+    """The user's files, a public dataset, generated scenes, or what a model makes of them."""
 
     public: str | None = None  # a name in data/public/catalogue.yml
     generate: GeneratorSettings | None = None
     darken: str | None = None  # another dataset
     darkener: str | None = None  # a model
+    label: str | None = None  # a dataset of photos
+    teacher: TeacherSettings | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if bool(self.darken) != bool(self.darkener):
             raise ValueError("`darken` and `darkener` go together")
+        if bool(self.label) != bool(self.teacher):
+            raise ValueError("`label` and `teacher` go together")
+        if self.label and (self.kind != "masks" or self.darken or self.generate or self.public):
+            raise ValueError("`label` makes a dataset of kind masks, which has no other source")
         if self.generate and (self.darken or self.kind == "pairs"):
             raise ValueError("neither dark copies nor pairs can be generated")
         if self.public and (self.generate or self.darken):
             raise ValueError("a `public` dataset is neither generated nor a dark copy")
+
+    @property
+    def is_derived(self) -> bool:
+        return bool(self.darken or self.label)
 
     @property
     def reading(self) -> ReadingSettings:
@@ -105,17 +116,21 @@ class Profile(Settings):
     promotion: Promotion = Promotion()
 
     def __post_init__(self) -> None:
-        originals = {name: dataset for name, dataset in self.datasets.items() if not dataset.darken}
+        originals = {name: each for name, each in self.datasets.items() if not each.is_derived}
+        scorable = {name: each for name, each in self.datasets.items() if not each.label}
         for name, dataset in self.datasets.items():
             _refer(f"datasets.{name}.public", dataset.public, public_datasets(), dataset.kind)
             _refer(f"datasets.{name}.darken", dataset.darken, originals, dataset.kind)
             _refer(f"datasets.{name}.darkener", dataset.darkener, self.models, "cyclegan")
+            _refer(f"datasets.{name}.label", dataset.label, originals, "photos")
+            for each in dataset.teacher.train_on if dataset.teacher else ():
+                _refer(f"datasets.{name}.teacher.train_on", each, originals, "masks")
         for name, model in self.models.items():
             labels = LABELS.get(model.kind)
             for dataset_name in model.train_on:
                 _refer(f"models.{name}.train_on", dataset_name, self.datasets, labels)
             for dataset_name in model.score_on:
-                _refer(f"models.{name}.score_on", dataset_name, self.datasets, labels)
+                _refer(f"models.{name}.score_on", dataset_name, scorable, labels)
             _refer(f"models.{name}.night", model.night, self.datasets, None)
             _refer(f"models.{name}.enhancer", model.enhancer, self.models, "enhancer")
             if taken := set(self.run_names(name)[1:]) & set(self.models):
@@ -131,9 +146,8 @@ class Profile(Settings):
                 raise SettingError(
                     f"`{setting}` needs `{result.dataset}` in `{result.model}.score_on`."
                 )
-            used = [
-                self.datasets[self.original(each)] for each in (result.dataset, *model.train_on)
-            ]
+            names = result.dataset, *model.train_on
+            used = [self.datasets[each] for name in names for each in self.labels_of(name)]
             if table.published and not all(dataset.public for dataset in used):
                 raise SettingError(f"`{setting}.published` needs results on public datasets alone.")
 
@@ -160,8 +174,13 @@ class Profile(Settings):
         return list(filter(is_night, names))
 
     def original(self, name: str) -> str:
-        """The dataset whose labels this one has: itself, unless it is a dark copy."""
-        return self.datasets[name].darken or name
+        """The dataset whose pictures this one has, or is a dark copy of."""
+        return self.datasets[name].darken or self.datasets[name].label or name
+
+    def labels_of(self, name: str) -> tuple[str, ...]:
+        """The datasets that its labels come from."""
+        teacher = self.datasets[name].teacher
+        return teacher.train_on if teacher else (self.original(name),)
 
     def recipe(self, name: str) -> Recipe:
         """The paper's settings, changed by those of the model's size, and then by its own."""

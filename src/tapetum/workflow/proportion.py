@@ -1,4 +1,4 @@
-"""How much of a large dataset a new workspace scores and darkens."""
+"""How much of a large dataset a new workspace scores, darkens and labels."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -11,17 +11,17 @@ from tapetum.workflow.defaults import Parameters, recipe_for
 from tapetum.workflow.profile import Profile
 from tapetum.workflow.validation import merge, validate
 
-# How many pixels are scored and darkened: this share of those that training sees, or the least.
-SCORED, DARKENED = (0.15, 50e6), (0.5, 300e6)
+# How many pixels each stage takes: this share of those that training sees, or the least.
+SCORED, DARKENED, LABELLED = (0.15, 50e6), (0.5, 300e6), (0.05, 15e6)
 
 
 def in_proportion(parameters: Parameters, datasets: Mapping[str, Dataset]) -> Parameters:
-    """Score and darken no more of a large dataset than suits the length of training."""
+    """Take no more of a large dataset than suits the length of training."""
     profile, keeps = validate(Profile, parameters), {}
     for name, entry in profile.datasets.items():
         original = profile.original(name)
         dataset = tiled(datasets[original], profile.datasets[original].tile)
-        recipe = recipe_for(dataset, profile)
+        recipe = recipe_for(entry.kind, profile)
         seen, cost = 0, 1.0
         if recipe:
             seen = (
@@ -35,6 +35,8 @@ def in_proportion(parameters: Parameters, datasets: Mapping[str, Dataset]) -> Pa
                 "train": _most(dataset.train, DARKENED, seen),
                 "val": _most(dataset.val, SCORED, seen),
             }
+        elif entry.teacher:
+            keep = {"train": _most(dataset.train, LABELLED, seen, entry.teacher.scale**2)}
         elif dataset.kind == "photos":
             keep = {
                 "train": _most(dataset.train, DARKENED, 0)
