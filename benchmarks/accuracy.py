@@ -22,7 +22,8 @@ UNDARKENED = {"augmentation": {"camera": 0}}
 NO_PHASE_OR_RELIABLE_POINTS = {"network": {"texture": "none", "matching": "plain"}}
 PAPERS_RECIPE = {  # its optimiser, anchors and data, at the size of `small`
     "train_on": {"instances": 0, "instances_dark": 1},
-    "network": {"metering": False, "anchor_sides": [8], "anchors_cross_edges": False},
+    "network": {"metering": False, "anchor_sides": [8], "anchors_cross_edges": False}
+    | {"semantic_loss": 0.2},
     "augmentation": {
         "camera": 0,
         "focus": 0,
@@ -45,7 +46,7 @@ class Row(NamedTuple):
 VHR, CAMVID = {"instances": "vhr10"}, {"masks": "camvid"}
 WITH_LOL = VHR | {"night": "lol/our485/low"}
 ROWS = {
-    **{f"vhr10-{minutes}": Row("htc", VHR, minutes) for minutes in (5, 10, 30, 60)},
+    **{f"vhr10-{minutes}": Row("htc", VHR, minutes) for minutes in (5, 10, 20, 60)},
     "vhr10-5-undarkened": Row("htc", VHR, 5, UNDARKENED),
     "vhr10-5-plain-flow": Row("htc", VHR, 5, {"network": {"residual_masks": False}}),
     "vhr10-cyclegan": Row("htc", WITH_LOL, 5),

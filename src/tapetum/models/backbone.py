@@ -28,6 +28,8 @@ class Backbone(nn.Module):
         self.channels: list[int] = info.channels()
         if tuple(info.reduction()) != STRIDES:
             raise UserError(f"The backbone {settings.name!r} lacks features at strides {STRIDES}.")
+        norm = nn.BatchNorm2d if settings.standardise else nn.Identity
+        self.norms = nn.ModuleList(norm(count, affine=False) for count in self.channels)
         self.windows: list[Any] = [m for m in self.body.modules() if isinstance(m, WindowAttention)]
         self.frozen: list[nn.Module] = []
         if settings.frozen_stages:
@@ -41,13 +43,13 @@ class Backbone(nn.Module):
             attention.fused_attn = not (images.is_cpu and torch.is_grad_enabled())
         features = self.body(images)
         if self.body.output_fmt == "NHWC":
-            return [level.permute(0, 3, 1, 2) for level in features]
-        return features
+            features = [level.permute(0, 3, 1, 2) for level in features]
+        return [norm(level) for norm, level in zip(self.norms, features, strict=True)]
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
         if self.settings.frozen_norm:
-            for module in self.modules():
+            for module in self.body.modules():
                 if isinstance(module, nn.BatchNorm2d):
                     module.eval()
         return self

@@ -13,3 +13,4 @@ class BackboneSettings(Settings):
     options: dict[str, Any] = field(default_factory=dict)  # for timm, such as `drop_path_rate`
     frozen_stages: int = bounded(0, ge=0, le=4)  # the stem is frozen along with the first
     frozen_norm: bool = False  # batch norms keep their stored statistics
+    standardise: bool = False  # the features, as a few of ConvNeXt's channels drown the rest

@@ -65,8 +65,10 @@ htc:
   small:
     network:
       <<: *slim_htc
-      backbone: &convnext {name: convnext_atto.d2_in1k, frozen_stages: 0, frozen_norm: false}
+      backbone: {name: convnext_atto.d2_in1k, frozen_stages: 0, frozen_norm: false, standardise: true}
       metering: true
+      anchor_sides: [2, 4, 7]
+      semantic_loss: 1
       width: 64
       box_width: 256
       proposals: 200
@@ -76,7 +78,7 @@ htc:
       test_proposals: 300
     augmentation: {<<: *overhead, crop: [224, 224], focus: 0.8}
     training:
-      {steps: 6000, batch: 4, rate: 2.0e-3, backbone_rate: 0.15, betas: [0.9, 0.98], warmup: 0.05, weight_decay: 0.05, clip: 10}
+      {steps: 6000, batch: 4, rate: 1.0e-3, backbone_rate: 0.25, betas: [0.9, 0.98], warmup: 0.05, weight_decay: 0.05, clip: 10}
   base:
     network:
       backbone: {name: resnet50.tv_in1k}  # whose features keep their scale under frozen norms
@@ -115,7 +117,7 @@ nightformer:
   small:
     network:
       <<: *slim_nightformer
-      backbone: *convnext
+      backbone: {name: convnext_atto.d2_in1k}
       metering: true
       tile: 512
       texture_encoder: *narrow_resnet

@@ -21,8 +21,6 @@ from tapetum.models.htc.settings import HTCSettings
 from tapetum.models.metering import metered
 from tapetum.models.model import Model
 
-SEMANTIC_WEIGHT = 0.2
-
 
 class HTC(Model):
     settings: HTCSettings
@@ -59,7 +57,7 @@ class HTC(Model):
             logits, embedding = self.semantic(pyramid)
             labels = pad(batch.labels, IGNORE)[:, 4::8, 4::8]  # the middle of each cell
             total = F.cross_entropy(logits, labels, ignore_index=IGNORE, reduction="sum")
-            losses["semantic"] = SEMANTIC_WEIGHT * per(total, (labels != IGNORE).sum())
+            losses["semantic"] = self.settings.semantic_loss * per(total, (labels != IGNORE).sum())
 
         proposals = self.rpn.propose(votes, self.settings.proposals)
         regions = Regions(pyramid, embedding)

@@ -18,6 +18,7 @@ class HTCSettings(ViewSettings):
     residual_masks: bool = True
     semantic: bool = True
     semantic_depth: int = positive(4)
+    semantic_loss: float = non_negative(0.2)
 
     enhancer: EnhancerSettings | None = None
     enhancer_frozen: bool = False  # a fixed preprocessor, in place of joint training
