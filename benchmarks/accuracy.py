@@ -23,7 +23,7 @@ NO_PHASE_OR_RELIABLE_POINTS = {"network": {"texture": "none", "matching": "plain
 PAPERS_RECIPE = {  # its optimiser, anchors and data, at the size of `small`
     "train_on": {"instances": 0, "instances_dark": 1},
     "network": {"metering": False, "anchor_sides": [8], "anchors_cross_edges": False}
-    | {"semantic_loss": 0.2},
+    | {"semantic_loss": 0.2, "backbone": {"standardise": False}},
     "augmentation": {
         "camera": 0,
         "focus": 0,

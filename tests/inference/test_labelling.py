@@ -11,6 +11,7 @@ from tapetum.core.classes import Category
 from tapetum.core.errors import UserError
 from tapetum.data.darkening import darken_pixels
 from tapetum.data.dataset import Dataset
+from tapetum.data.pack import read_pack, write_pack
 from tapetum.data.pictures import Rendered
 from tapetum.data.settings import TeacherSettings
 from tapetum.inference.labelling import labelled
@@ -39,15 +40,15 @@ def test_dark_scenes_get_their_true_labels_and_a_strange_photo_none(tmp_path):
     day = scenes("masks", 8, 3)
     *hidden, other = day.val
     photos = Dataset("photos", (), (*map(at_night, hidden), photo(other, noise(*other.size) // 4)))
-    other_ids = replace(day, classes=(*day.classes[::-1], Category(77, "unseen")))
-    found = labelled(photos, [other_ids], SETTINGS, tmp_path)
+    day = replace(day, classes=(Category(300, "unseen"), *day.classes[::-1]))
+    write_pack(labelled(photos, [day], SETTINGS, tmp_path), tmp_path / "pack")
+    found = read_pack(tmp_path / "pack")
 
     assert [each.name for each in found.train] == [each.name for each in hidden]
     assert other.name in found.notes[-1] and "Model-labelled" in found.notes[0]
-    found = found.with_classes(other_ids.classes)
+    assert found.classes == day.classes
     for guess, truth in zip(found.train, hidden, strict=True):
-        said, true = found.labels(guess.class_map.values()), truth.class_map.values()
-        assert (said == other_ids.labels(true)).mean() > 0.8
+        assert (guess.class_map.values() == truth.class_map.values()).mean() > 0.8
 
 
 def test_photos_of_other_things_are_not_trained_on(tmp_path):

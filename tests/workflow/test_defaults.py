@@ -96,3 +96,12 @@ def test_night_photos_are_labelled_for_nightformer_and_never_scored():
     parameters["models"]["nightformer"]["score_on"].append("night_labelled")
     with pytest.raises(SettingError, match="score_on` cannot be `night_labelled`"):
         validate(Profile, parameters)
+
+
+def test_large_night_photos_stay_whole_like_the_days():
+    def large(sample):
+        return replace(sample, size=(3000, 4000))
+
+    datasets = {"masks": scenes("masks").map(large), "night": scenes("photos").map(large)}
+    entries = profile_for(datasets).datasets
+    assert entries["night"].tile == entries["masks"].tile > 2000

@@ -12,7 +12,7 @@ from tapetum.core.errors import UserError
 def unpack(
     dataset: Annotated[Path, Argument(help="A folder in data/<profile>/datasets.")], out: Out
 ) -> None:
-    """Write a prepared or darkened dataset as pictures, with COCO JSON or masks."""
+    """Write a prepared, darkened or model-labelled dataset as pictures, with COCO JSON or masks."""
     from tapetum.data.pack import read_pack
     from tapetum.data.writing import write_dataset
 

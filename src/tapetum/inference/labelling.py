@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tapetum.core.classes import IGNORE, Category
+from tapetum.core.classes import IGNORE
 from tapetum.core.hardware import Hardware
 from tapetum.core.progress import progress
 from tapetum.core.tensors import to_tensor
@@ -25,7 +25,6 @@ from tapetum.models.teacher import Teacher
 
 TILE = 384
 LESSONS = AugmentationSettings((336, 336), (0.8, 1.25), focus=0.6, jitter=0.2, camera=0.5, stops=5)
-LEAST_LIKENESS = 0.84
 
 
 def labelled(
@@ -34,22 +33,23 @@ def labelled(
     """The masks are written in `folder`. On unfamiliar scenes they would only be guesses."""
     classes, hardware = all_classes(examples), Hardware.detect()
     teacher = _taught([each.with_classes(classes) for each in examples], settings, hardware)
+    ids = np.array([each.id for each in classes], np.uint16)
     done: list[Sample] = []
     for number, sample in enumerate(progress(photos.train, "labelling")):
         grid = Grid(Scene(sample.picture.pixels()), settings.scale, TILE)
         labels, likeness = _label(teacher, grid, hardware)
-        if likeness >= LEAST_LIKENESS:
-            (file := folder / f"{number}.png").write_bytes(encode(labels))
+        if likeness >= settings.likeness:
+            (file := folder / f"{number}.png").write_bytes(encode(ids[labels]))
             done.append(replace(sample, class_map=Stored(file)))
-    if 2 * len(done) < len(photos.train):  # then those that pass are likely to be flukes
-        done = []
 
     used = {sample.name for sample in done}
-    unused = [sample.name for sample in photos.train if sample.name not in used]
     notes = [f"Model-labelled, by {settings.name}.", *photos.notes]
-    notes += [left_out("photos unlike the labelled pictures", unused)] if unused else []
-    numbered = tuple(Category(label, each.name) for label, each in enumerate(classes))
-    return Dataset("masks", numbered, tuple(done), darkened=True, notes=tuple(notes))
+    if unused := [sample.name for sample in photos.train if sample.name not in used]:
+        notes.append(left_out("photos unlike the labelled pictures", unused))
+    if 0 < len(done) < len(unused):
+        notes.append(left_out("more, which may have passed by chance", sorted(used)))
+        done = []
+    return Dataset("masks", classes, tuple(done), darkened=True, notes=tuple(notes))
 
 
 def _taught(examples: Sequence[Dataset], settings: TeacherSettings, hardware: Hardware) -> Teacher:

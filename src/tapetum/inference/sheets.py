@@ -45,10 +45,12 @@ def failure_sheet(predictor: Predictor, dataset: Dataset, scores: Scores) -> Ima
     return sheet(["as the model saw it", "the truth", "the prediction"], rows)
 
 
-def teaching_sheet(labelled: Dataset) -> Image.Image:
+def teaching_sheet(labelled: Dataset, offered: int) -> Image.Image:
     samples = spread(labelled.train, ROWS)
     rows = [[each.picture.pixels(), np.asarray(draw_truth(labelled, each))] for each in samples]
-    return sheet(["a night photo" if rows else "no photo was used", "model-labelled"], rows)
+    return sheet(
+        [f"{len(labelled.train):,} of {offered:,} photos are trained on", "model-labelled"], rows
+    )
 
 
 def darkening_sheet(clear: Dataset, dark: Dataset, audit: Audit) -> Image.Image:

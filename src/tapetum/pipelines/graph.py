@@ -202,8 +202,8 @@ class _Graph:
                 if model.score_on:
                     results[f"models.{run}.sheets.samples"] = self.at(run, "sheet")
                     results[f"models.{run}.sheets.failures"] = self.at(run, "failures")
-            for each in model.train_on:
-                if self.profile.datasets[each].label:
+            for each, weight in model.train_on.items():
+                if weight and self.profile.datasets[each].label:
                     results[f"models.{name}.sheets.{each}"] = self.at(each, "audit_sheet")
             for part in ("textures", "prototypes") * model.explain:
                 results[f"models.{name}.sheets.{part}"] = self.at(name, part)

@@ -14,8 +14,8 @@ from tapetum.data.public.catalogue import public_datasets
 from tapetum.pipelines.computing import fill, run_pipeline
 from tapetum.pipelines.dvc_commands import recorded
 from tapetum.pipelines.plan import Plan
-from tapetum.pipelines.resolve import backbones_of, load_backbones
 from tapetum.pipelines.stage import Stage
+from tapetum.pipelines.weights import backbones_of, load_backbones, load_weights
 from tapetum.pipelines.wiring import pipeline_of
 from tapetum.workflow.downloads import refuse_manual_steps
 
@@ -36,11 +36,7 @@ def read_ahead(plan: Plan) -> None:
     )
     refuse_manual_steps(public_datasets()[stage.settings["public"]].source for stage in fetches)
     load_backbones(_untried_weights(plan, needed))
-    for stage in needed:
-        if stage.node == "label" and not _has_run(plan, stage):
-            from tapetum.models.teacher import pretrained_encoder
-
-            pretrained_encoder(stage.settings["teacher"]["name"])
+    load_weights([s for s in needed if s.node == "label" and not _has_run(plan, s)])
     for stage in fetches:
         run_pipeline(pipeline_of(stage))
     for stage in prepares:

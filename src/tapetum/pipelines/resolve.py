@@ -3,7 +3,7 @@
 DVC reruns a stage when its own section of the resolved file changes.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,12 @@ from typing import Any
 from kedro.pipeline import Node, Pipeline
 
 from tapetum.core.errors import UserError
-from tapetum.core.files import read_json, value_digest
-from tapetum.models.backbone_settings import BackboneSettings
+from tapetum.core.files import read_json
 from tapetum.pipelines.catalog import entry
 from tapetum.pipelines.dvc_file import dvc_path, sync
 from tapetum.pipelines.graph import stages
 from tapetum.pipelines.stage import Stage
+from tapetum.pipelines.weights import backbones_of, load_backbones
 from tapetum.workflow.code_hash import remembering
 from tapetum.workflow.configuration import load_profile
 
@@ -43,22 +43,6 @@ def resolve(profile: str, overrides: dict[str, Any] | None = None) -> dict[str, 
     load_backbones(each | {"pretrained": False} for each in _new_backbones(profile, graph))
     with remembering(CODE_MEMO):
         return {stage.name: asdict(stage) | {"code": stage.code()} for stage in graph}
-
-
-def backbones_of(settings: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
-    """The distinct backbones that stages with these settings train, by their digests."""
-    networks = [each["network"] for each in settings if "network" in each]
-    backbones = [each["backbone"] for each in networks if "backbone" in each]
-    backbones += [n["texture_encoder"] for n in networks if n.get("texture", "none") != "none"]
-    return {value_digest(backbone): backbone for backbone in backbones}
-
-
-def load_backbones(backbones: Iterable[Mapping[str, Any]]) -> None:
-    """Only building a backbone shows that it is wrong, or that its weights cannot be had."""
-    for settings in backbones:
-        from tapetum.models.backbone import Backbone, load_pretrained
-
-        load_pretrained(Backbone(BackboneSettings.from_dict(settings)))
 
 
 def _new_backbones(profile: str, graph: Sequence[Stage]) -> list[Any]:

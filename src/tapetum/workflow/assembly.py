@@ -32,7 +32,7 @@ def assemble(
     sources = [
         Source(datasets[name], weight, recipe.augmentation.focus)
         for name, weight in recipe.train_on.items()
-        if datasets[name].train  # a teacher may have labelled nothing
+        if datasets[name].train or not datasets[name].darkened  # a teacher may label nothing
     ]
     if not sources:
         raise UserError(f"{some(list(recipe.train_on))}: nothing to train on. Add to `train_on`.")

@@ -64,7 +64,8 @@ def default_parameters(
 
     profile = validate(Profile, parameters)
     for name, dataset in datasets.items():
-        recipe = recipe_for(dataset.kind, profile)
+        is_taught = name == "night" and TAUGHT in entries  # so it is cut as the day's pictures are
+        recipe = recipe_for("masks" if is_taught else dataset.kind, profile)
         crop = max(recipe.augmentation.crop or ()) / recipe.network.scale if recipe else 0
         tile = 512 * max(2, math.ceil(CROPS_IN_A_TILE * crop / 512))
         if any(max(sample.size) > 2 * tile for sample in dataset.samples):

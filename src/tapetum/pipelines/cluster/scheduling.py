@@ -11,8 +11,8 @@ from tapetum.core.errors import UserError
 from tapetum.core.files import value_digest, write_text
 from tapetum.pipelines.cluster.submission import JOBS
 from tapetum.pipelines.dvc_commands import holding
-from tapetum.pipelines.resolve import backbones_of, load_backbones
 from tapetum.pipelines.staleness import look
+from tapetum.pipelines.weights import load_weights
 from tapetum.workflow.cluster import scripts, slurm
 from tapetum.workflow.cluster.settings import load_cluster
 
@@ -46,7 +46,7 @@ class Schedule:
         cluster = load_cluster(self.profile)
         with holding(self.profile):  # here, as ticks run on nodes that may have no internet
             _, stages = look(self.profile, fetch="all")
-            load_backbones(backbones_of(stage.settings for stage in stages).values())
+            load_weights(stages)
         options = slurm.options_for(
             cluster.resources("tick"), self.job_name, self.log, cluster.mail
         )

@@ -10,9 +10,9 @@ from tapetum.pipelines.cluster.submission import FINISH, Submission
 from tapetum.pipelines.dvc_commands import holding
 from tapetum.pipelines.plan import Plan
 from tapetum.pipelines.reporting import report_without
-from tapetum.pipelines.resolve import backbones_of, load_backbones
 from tapetum.pipelines.stage import RESUME, RUN_MODELS, Stage
 from tapetum.pipelines.staleness import Stale, look, stale
+from tapetum.pipelines.weights import load_weights
 from tapetum.workflow.cluster import scripts, slurm
 from tapetum.workflow.cluster.settings import Cluster, Resources, load_cluster
 
@@ -44,7 +44,7 @@ def submit(profile: str, patterns: Sequence[str] = (), *, is_tick: bool = False)
         submission = Submission.new(profile, is_tick=is_tick)
         submission.sections = {name: value_digest(plan.sections[name]) for name in found}
         _refuse_twins(submission)
-        load_backbones(backbones_of(plan.stages[name].settings for name in found).values())
+        load_weights([plan.stages[name] for name in found])
         submission.current = {
             name: plan.scratch(plan.stages[name]).key
             for name, each in found.items()

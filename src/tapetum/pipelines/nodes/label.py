@@ -23,4 +23,4 @@ def label(
     settings, photos = TeacherSettings.from_dict(teacher), kept(photos, Keep.from_dict(keep))
     found = labelled(photos, [examples[name] for name in settings.train_on], settings, work)
     print(found.describe(dataset))
-    return found, teaching_sheet(found)
+    return found, teaching_sheet(found, len(photos.train))
