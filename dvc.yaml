@@ -93,6 +93,7 @@ stages:
     outs:
     - reports/demo/audits/aerial_dark.json:
         cache: false
+    plots:
     - reports/demo/audits/aerial_dark.jpg
   train_darkener:
     cmd: tapetum stage demo train_darkener
@@ -104,9 +105,13 @@ stages:
       - train_darkener
     outs:
     - data/demo/models/darkener.safetensors
+    - data/demo/records/darkener.json
+    plots:
     - reports/demo/curves/darkener.csv:
         cache: false
-    - data/demo/records/darkener.json
+        x: step
+        y: loss
+        title: 'darkener: training loss'
   train_enhancer:
     cmd: tapetum stage demo train_enhancer
     deps:
@@ -118,9 +123,13 @@ stages:
       - train_enhancer
     outs:
     - data/demo/models/enhancer.safetensors
+    - data/demo/records/enhancer.json
+    plots:
     - reports/demo/curves/enhancer.csv:
         cache: false
-    - data/demo/records/enhancer.json
+        x: step
+        y: loss
+        title: 'enhancer: training loss'
   evaluate_enhancer:
     cmd: tapetum stage demo evaluate_enhancer
     deps:
@@ -129,11 +138,15 @@ stages:
     params:
     - reports/demo/resolved-params.json:
       - evaluate_enhancer
-    outs:
+    metrics:
     - reports/demo/enhancer.json:
         cache: false
+    plots:
     - reports/demo/darkness/enhancer.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'enhancer: score by darkness'
     - reports/demo/samples/enhancer.jpg
     - reports/demo/samples/enhancer_failures.jpg
   train_htc:
@@ -147,9 +160,13 @@ stages:
       - train_htc
     outs:
     - data/demo/models/htc.safetensors
+    - data/demo/records/htc.json
+    plots:
     - reports/demo/curves/htc.csv:
         cache: false
-    - data/demo/records/htc.json
+        x: step
+        y: loss
+        title: 'htc: training loss'
   evaluate_htc:
     cmd: tapetum stage demo evaluate_htc
     deps:
@@ -159,11 +176,15 @@ stages:
     params:
     - reports/demo/resolved-params.json:
       - evaluate_htc
-    outs:
+    metrics:
     - reports/demo/htc.json:
         cache: false
+    plots:
     - reports/demo/darkness/htc.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'htc: score by darkness'
     - reports/demo/samples/htc.jpg
     - reports/demo/samples/htc_failures.jpg
   train_nightformer:
@@ -175,9 +196,13 @@ stages:
       - train_nightformer
     outs:
     - data/demo/models/nightformer.safetensors
+    - data/demo/records/nightformer.json
+    plots:
     - reports/demo/curves/nightformer.csv:
         cache: false
-    - data/demo/records/nightformer.json
+        x: step
+        y: loss
+        title: 'nightformer: training loss'
   evaluate_nightformer:
     cmd: tapetum stage demo evaluate_nightformer
     deps:
@@ -186,11 +211,15 @@ stages:
     params:
     - reports/demo/resolved-params.json:
       - evaluate_nightformer
-    outs:
+    metrics:
     - reports/demo/nightformer.json:
         cache: false
+    plots:
     - reports/demo/darkness/nightformer.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'nightformer: score by darkness'
     - reports/demo/samples/nightformer.jpg
     - reports/demo/samples/nightformer_failures.jpg
   report:
@@ -252,43 +281,3 @@ stages:
     params:
     - reports/demo/resolved-params.json:
       - publish
-metrics:
-- reports/demo/enhancer.json
-- reports/demo/htc.json
-- reports/demo/nightformer.json
-plots:
-- reports/demo/audits/aerial_dark.jpg
-- reports/demo/curves/darkener.csv:
-    x: step
-    y: loss
-    title: 'darkener: training loss'
-- reports/demo/curves/enhancer.csv:
-    x: step
-    y: loss
-    title: 'enhancer: training loss'
-- reports/demo/darkness/enhancer.csv:
-    x: stops
-    y: score
-    title: 'enhancer: score by darkness'
-- reports/demo/samples/enhancer.jpg
-- reports/demo/samples/enhancer_failures.jpg
-- reports/demo/curves/htc.csv:
-    x: step
-    y: loss
-    title: 'htc: training loss'
-- reports/demo/darkness/htc.csv:
-    x: stops
-    y: score
-    title: 'htc: score by darkness'
-- reports/demo/samples/htc.jpg
-- reports/demo/samples/htc_failures.jpg
-- reports/demo/curves/nightformer.csv:
-    x: step
-    y: loss
-    title: 'nightformer: training loss'
-- reports/demo/darkness/nightformer.csv:
-    x: stops
-    y: score
-    title: 'nightformer: score by darkness'
-- reports/demo/samples/nightformer.jpg
-- reports/demo/samples/nightformer_failures.jpg

@@ -97,9 +97,13 @@ stages:
       - train_full
     outs:
     - data/ablations/models/full.safetensors
+    - data/ablations/records/full.json
+    plots:
     - reports/ablations/curves/full.csv:
         cache: false
-    - data/ablations/records/full.json
+        x: step
+        y: loss
+        title: 'full: training loss'
   evaluate_full:
     cmd: tapetum stage ablations evaluate_full
     wdir: ../..
@@ -109,11 +113,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_full
-    outs:
+    metrics:
     - reports/ablations/full.json:
         cache: false
+    plots:
     - reports/ablations/darkness/full.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'full: score by darkness'
     - reports/ablations/samples/full.jpg
     - reports/ablations/samples/full_failures.jpg
   train_baseline:
@@ -126,9 +134,13 @@ stages:
       - train_baseline
     outs:
     - data/ablations/models/baseline.safetensors
+    - data/ablations/records/baseline.json
+    plots:
     - reports/ablations/curves/baseline.csv:
         cache: false
-    - data/ablations/records/baseline.json
+        x: step
+        y: loss
+        title: 'baseline: training loss'
   evaluate_baseline:
     cmd: tapetum stage ablations evaluate_baseline
     wdir: ../..
@@ -138,11 +150,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_baseline
-    outs:
+    metrics:
     - reports/ablations/baseline.json:
         cache: false
+    plots:
     - reports/ablations/darkness/baseline.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'baseline: score by darkness'
     - reports/ablations/samples/baseline.jpg
     - reports/ablations/samples/baseline_failures.jpg
   train_phase:
@@ -155,9 +171,13 @@ stages:
       - train_phase
     outs:
     - data/ablations/models/phase.safetensors
+    - data/ablations/records/phase.json
+    plots:
     - reports/ablations/curves/phase.csv:
         cache: false
-    - data/ablations/records/phase.json
+        x: step
+        y: loss
+        title: 'phase: training loss'
   evaluate_phase:
     cmd: tapetum stage ablations evaluate_phase
     wdir: ../..
@@ -167,11 +187,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_phase
-    outs:
+    metrics:
     - reports/ablations/phase.json:
         cache: false
+    plots:
     - reports/ablations/darkness/phase.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'phase: score by darkness'
     - reports/ablations/samples/phase.jpg
     - reports/ablations/samples/phase_failures.jpg
   train_reliable:
@@ -184,9 +208,13 @@ stages:
       - train_reliable
     outs:
     - data/ablations/models/reliable.safetensors
+    - data/ablations/records/reliable.json
+    plots:
     - reports/ablations/curves/reliable.csv:
         cache: false
-    - data/ablations/records/reliable.json
+        x: step
+        y: loss
+        title: 'reliable: training loss'
   evaluate_reliable:
     cmd: tapetum stage ablations evaluate_reliable
     wdir: ../..
@@ -196,11 +224,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_reliable
-    outs:
+    metrics:
     - reports/ablations/reliable.json:
         cache: false
+    plots:
     - reports/ablations/darkness/reliable.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'reliable: score by darkness'
     - reports/ablations/samples/reliable.jpg
     - reports/ablations/samples/reliable_failures.jpg
   train_level5:
@@ -213,9 +245,13 @@ stages:
       - train_level5
     outs:
     - data/ablations/models/level5.safetensors
+    - data/ablations/records/level5.json
+    plots:
     - reports/ablations/curves/level5.csv:
         cache: false
-    - data/ablations/records/level5.json
+        x: step
+        y: loss
+        title: 'level5: training loss'
   evaluate_level5:
     cmd: tapetum stage ablations evaluate_level5
     wdir: ../..
@@ -225,11 +261,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_level5
-    outs:
+    metrics:
     - reports/ablations/level5.json:
         cache: false
+    plots:
     - reports/ablations/darkness/level5.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'level5: score by darkness'
     - reports/ablations/samples/level5.jpg
     - reports/ablations/samples/level5_failures.jpg
   train_level4:
@@ -242,9 +282,13 @@ stages:
       - train_level4
     outs:
     - data/ablations/models/level4.safetensors
+    - data/ablations/records/level4.json
+    plots:
     - reports/ablations/curves/level4.csv:
         cache: false
-    - data/ablations/records/level4.json
+        x: step
+        y: loss
+        title: 'level4: training loss'
   evaluate_level4:
     cmd: tapetum stage ablations evaluate_level4
     wdir: ../..
@@ -254,11 +298,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_level4
-    outs:
+    metrics:
     - reports/ablations/level4.json:
         cache: false
+    plots:
     - reports/ablations/darkness/level4.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'level4: score by darkness'
     - reports/ablations/samples/level4.jpg
     - reports/ablations/samples/level4_failures.jpg
   train_level3:
@@ -271,9 +319,13 @@ stages:
       - train_level3
     outs:
     - data/ablations/models/level3.safetensors
+    - data/ablations/records/level3.json
+    plots:
     - reports/ablations/curves/level3.csv:
         cache: false
-    - data/ablations/records/level3.json
+        x: step
+        y: loss
+        title: 'level3: training loss'
   evaluate_level3:
     cmd: tapetum stage ablations evaluate_level3
     wdir: ../..
@@ -283,11 +335,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_level3
-    outs:
+    metrics:
     - reports/ablations/level3.json:
         cache: false
+    plots:
     - reports/ablations/darkness/level3.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'level3: score by darkness'
     - reports/ablations/samples/level3.jpg
     - reports/ablations/samples/level3_failures.jpg
   train_canny:
@@ -300,9 +356,13 @@ stages:
       - train_canny
     outs:
     - data/ablations/models/canny.safetensors
+    - data/ablations/records/canny.json
+    plots:
     - reports/ablations/curves/canny.csv:
         cache: false
-    - data/ablations/records/canny.json
+        x: step
+        y: loss
+        title: 'canny: training loss'
   evaluate_canny:
     cmd: tapetum stage ablations evaluate_canny
     wdir: ../..
@@ -312,11 +372,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_canny
-    outs:
+    metrics:
     - reports/ablations/canny.json:
         cache: false
+    plots:
     - reports/ablations/darkness/canny.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'canny: score by darkness'
     - reports/ablations/samples/canny.jpg
     - reports/ablations/samples/canny_failures.jpg
   train_sobel:
@@ -329,9 +393,13 @@ stages:
       - train_sobel
     outs:
     - data/ablations/models/sobel.safetensors
+    - data/ablations/records/sobel.json
+    plots:
     - reports/ablations/curves/sobel.csv:
         cache: false
-    - data/ablations/records/sobel.json
+        x: step
+        y: loss
+        title: 'sobel: training loss'
   evaluate_sobel:
     cmd: tapetum stage ablations evaluate_sobel
     wdir: ../..
@@ -341,11 +409,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_sobel
-    outs:
+    metrics:
     - reports/ablations/sobel.json:
         cache: false
+    plots:
     - reports/ablations/darkness/sobel.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'sobel: score by darkness'
     - reports/ablations/samples/sobel.jpg
     - reports/ablations/samples/sobel_failures.jpg
   train_bdd_full:
@@ -358,9 +430,13 @@ stages:
       - train_bdd_full
     outs:
     - data/ablations/models/bdd_full.safetensors
+    - data/ablations/records/bdd_full.json
+    plots:
     - reports/ablations/curves/bdd_full.csv:
         cache: false
-    - data/ablations/records/bdd_full.json
+        x: step
+        y: loss
+        title: 'bdd_full: training loss'
   evaluate_bdd_full:
     cmd: tapetum stage ablations evaluate_bdd_full
     wdir: ../..
@@ -370,11 +446,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_bdd_full
-    outs:
+    metrics:
     - reports/ablations/bdd_full.json:
         cache: false
+    plots:
     - reports/ablations/darkness/bdd_full.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'bdd_full: score by darkness'
     - reports/ablations/samples/bdd_full.jpg
     - reports/ablations/samples/bdd_full_failures.jpg
   train_bdd_baseline:
@@ -387,9 +467,13 @@ stages:
       - train_bdd_baseline
     outs:
     - data/ablations/models/bdd_baseline.safetensors
+    - data/ablations/records/bdd_baseline.json
+    plots:
     - reports/ablations/curves/bdd_baseline.csv:
         cache: false
-    - data/ablations/records/bdd_baseline.json
+        x: step
+        y: loss
+        title: 'bdd_baseline: training loss'
   evaluate_bdd_baseline:
     cmd: tapetum stage ablations evaluate_bdd_baseline
     wdir: ../..
@@ -399,11 +483,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_bdd_baseline
-    outs:
+    metrics:
     - reports/ablations/bdd_baseline.json:
         cache: false
+    plots:
     - reports/ablations/darkness/bdd_baseline.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'bdd_baseline: score by darkness'
     - reports/ablations/samples/bdd_baseline.jpg
     - reports/ablations/samples/bdd_baseline_failures.jpg
   train_bdd_phase:
@@ -416,9 +504,13 @@ stages:
       - train_bdd_phase
     outs:
     - data/ablations/models/bdd_phase.safetensors
+    - data/ablations/records/bdd_phase.json
+    plots:
     - reports/ablations/curves/bdd_phase.csv:
         cache: false
-    - data/ablations/records/bdd_phase.json
+        x: step
+        y: loss
+        title: 'bdd_phase: training loss'
   evaluate_bdd_phase:
     cmd: tapetum stage ablations evaluate_bdd_phase
     wdir: ../..
@@ -428,11 +520,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_bdd_phase
-    outs:
+    metrics:
     - reports/ablations/bdd_phase.json:
         cache: false
+    plots:
     - reports/ablations/darkness/bdd_phase.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'bdd_phase: score by darkness'
     - reports/ablations/samples/bdd_phase.jpg
     - reports/ablations/samples/bdd_phase_failures.jpg
   train_bdd_reliable:
@@ -445,9 +541,13 @@ stages:
       - train_bdd_reliable
     outs:
     - data/ablations/models/bdd_reliable.safetensors
+    - data/ablations/records/bdd_reliable.json
+    plots:
     - reports/ablations/curves/bdd_reliable.csv:
         cache: false
-    - data/ablations/records/bdd_reliable.json
+        x: step
+        y: loss
+        title: 'bdd_reliable: training loss'
   evaluate_bdd_reliable:
     cmd: tapetum stage ablations evaluate_bdd_reliable
     wdir: ../..
@@ -457,11 +557,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_bdd_reliable
-    outs:
+    metrics:
     - reports/ablations/bdd_reliable.json:
         cache: false
+    plots:
     - reports/ablations/darkness/bdd_reliable.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'bdd_reliable: score by darkness'
     - reports/ablations/samples/bdd_reliable.jpg
     - reports/ablations/samples/bdd_reliable_failures.jpg
   train_bdd_level5:
@@ -474,9 +578,13 @@ stages:
       - train_bdd_level5
     outs:
     - data/ablations/models/bdd_level5.safetensors
+    - data/ablations/records/bdd_level5.json
+    plots:
     - reports/ablations/curves/bdd_level5.csv:
         cache: false
-    - data/ablations/records/bdd_level5.json
+        x: step
+        y: loss
+        title: 'bdd_level5: training loss'
   evaluate_bdd_level5:
     cmd: tapetum stage ablations evaluate_bdd_level5
     wdir: ../..
@@ -486,11 +594,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_bdd_level5
-    outs:
+    metrics:
     - reports/ablations/bdd_level5.json:
         cache: false
+    plots:
     - reports/ablations/darkness/bdd_level5.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'bdd_level5: score by darkness'
     - reports/ablations/samples/bdd_level5.jpg
     - reports/ablations/samples/bdd_level5_failures.jpg
   train_bdd_level4:
@@ -503,9 +615,13 @@ stages:
       - train_bdd_level4
     outs:
     - data/ablations/models/bdd_level4.safetensors
+    - data/ablations/records/bdd_level4.json
+    plots:
     - reports/ablations/curves/bdd_level4.csv:
         cache: false
-    - data/ablations/records/bdd_level4.json
+        x: step
+        y: loss
+        title: 'bdd_level4: training loss'
   evaluate_bdd_level4:
     cmd: tapetum stage ablations evaluate_bdd_level4
     wdir: ../..
@@ -515,11 +631,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_bdd_level4
-    outs:
+    metrics:
     - reports/ablations/bdd_level4.json:
         cache: false
+    plots:
     - reports/ablations/darkness/bdd_level4.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'bdd_level4: score by darkness'
     - reports/ablations/samples/bdd_level4.jpg
     - reports/ablations/samples/bdd_level4_failures.jpg
   train_bdd_level3:
@@ -532,9 +652,13 @@ stages:
       - train_bdd_level3
     outs:
     - data/ablations/models/bdd_level3.safetensors
+    - data/ablations/records/bdd_level3.json
+    plots:
     - reports/ablations/curves/bdd_level3.csv:
         cache: false
-    - data/ablations/records/bdd_level3.json
+        x: step
+        y: loss
+        title: 'bdd_level3: training loss'
   evaluate_bdd_level3:
     cmd: tapetum stage ablations evaluate_bdd_level3
     wdir: ../..
@@ -544,11 +668,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_bdd_level3
-    outs:
+    metrics:
     - reports/ablations/bdd_level3.json:
         cache: false
+    plots:
     - reports/ablations/darkness/bdd_level3.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'bdd_level3: score by darkness'
     - reports/ablations/samples/bdd_level3.jpg
     - reports/ablations/samples/bdd_level3_failures.jpg
   train_bdd_canny:
@@ -561,9 +689,13 @@ stages:
       - train_bdd_canny
     outs:
     - data/ablations/models/bdd_canny.safetensors
+    - data/ablations/records/bdd_canny.json
+    plots:
     - reports/ablations/curves/bdd_canny.csv:
         cache: false
-    - data/ablations/records/bdd_canny.json
+        x: step
+        y: loss
+        title: 'bdd_canny: training loss'
   evaluate_bdd_canny:
     cmd: tapetum stage ablations evaluate_bdd_canny
     wdir: ../..
@@ -573,11 +705,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_bdd_canny
-    outs:
+    metrics:
     - reports/ablations/bdd_canny.json:
         cache: false
+    plots:
     - reports/ablations/darkness/bdd_canny.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'bdd_canny: score by darkness'
     - reports/ablations/samples/bdd_canny.jpg
     - reports/ablations/samples/bdd_canny_failures.jpg
   train_bdd_sobel:
@@ -590,9 +726,13 @@ stages:
       - train_bdd_sobel
     outs:
     - data/ablations/models/bdd_sobel.safetensors
+    - data/ablations/records/bdd_sobel.json
+    plots:
     - reports/ablations/curves/bdd_sobel.csv:
         cache: false
-    - data/ablations/records/bdd_sobel.json
+        x: step
+        y: loss
+        title: 'bdd_sobel: training loss'
   evaluate_bdd_sobel:
     cmd: tapetum stage ablations evaluate_bdd_sobel
     wdir: ../..
@@ -602,11 +742,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_bdd_sobel
-    outs:
+    metrics:
     - reports/ablations/bdd_sobel.json:
         cache: false
+    plots:
     - reports/ablations/darkness/bdd_sobel.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'bdd_sobel: score by darkness'
     - reports/ablations/samples/bdd_sobel.jpg
     - reports/ablations/samples/bdd_sobel_failures.jpg
   train_n20:
@@ -619,9 +763,13 @@ stages:
       - train_n20
     outs:
     - data/ablations/models/n20.safetensors
+    - data/ablations/records/n20.json
+    plots:
     - reports/ablations/curves/n20.csv:
         cache: false
-    - data/ablations/records/n20.json
+        x: step
+        y: loss
+        title: 'n20: training loss'
   evaluate_n20:
     cmd: tapetum stage ablations evaluate_n20
     wdir: ../..
@@ -631,11 +779,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_n20
-    outs:
+    metrics:
     - reports/ablations/n20.json:
         cache: false
+    plots:
     - reports/ablations/darkness/n20.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'n20: score by darkness'
     - reports/ablations/samples/n20.jpg
     - reports/ablations/samples/n20_failures.jpg
   train_n64:
@@ -648,9 +800,13 @@ stages:
       - train_n64
     outs:
     - data/ablations/models/n64.safetensors
+    - data/ablations/records/n64.json
+    plots:
     - reports/ablations/curves/n64.csv:
         cache: false
-    - data/ablations/records/n64.json
+        x: step
+        y: loss
+        title: 'n64: training loss'
   evaluate_n64:
     cmd: tapetum stage ablations evaluate_n64
     wdir: ../..
@@ -660,11 +816,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_n64
-    outs:
+    metrics:
     - reports/ablations/n64.json:
         cache: false
+    plots:
     - reports/ablations/darkness/n64.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'n64: score by darkness'
     - reports/ablations/samples/n64.jpg
     - reports/ablations/samples/n64_failures.jpg
   train_n100:
@@ -677,9 +837,13 @@ stages:
       - train_n100
     outs:
     - data/ablations/models/n100.safetensors
+    - data/ablations/records/n100.json
+    plots:
     - reports/ablations/curves/n100.csv:
         cache: false
-    - data/ablations/records/n100.json
+        x: step
+        y: loss
+        title: 'n100: training loss'
   evaluate_n100:
     cmd: tapetum stage ablations evaluate_n100
     wdir: ../..
@@ -689,11 +853,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_n100
-    outs:
+    metrics:
     - reports/ablations/n100.json:
         cache: false
+    plots:
     - reports/ablations/darkness/n100.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'n100: score by darkness'
     - reports/ablations/samples/n100.jpg
     - reports/ablations/samples/n100_failures.jpg
   train_k10:
@@ -706,9 +874,13 @@ stages:
       - train_k10
     outs:
     - data/ablations/models/k10.safetensors
+    - data/ablations/records/k10.json
+    plots:
     - reports/ablations/curves/k10.csv:
         cache: false
-    - data/ablations/records/k10.json
+        x: step
+        y: loss
+        title: 'k10: training loss'
   evaluate_k10:
     cmd: tapetum stage ablations evaluate_k10
     wdir: ../..
@@ -718,11 +890,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_k10
-    outs:
+    metrics:
     - reports/ablations/k10.json:
         cache: false
+    plots:
     - reports/ablations/darkness/k10.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'k10: score by darkness'
     - reports/ablations/samples/k10.jpg
     - reports/ablations/samples/k10_failures.jpg
   train_k20:
@@ -735,9 +911,13 @@ stages:
       - train_k20
     outs:
     - data/ablations/models/k20.safetensors
+    - data/ablations/records/k20.json
+    plots:
     - reports/ablations/curves/k20.csv:
         cache: false
-    - data/ablations/records/k20.json
+        x: step
+        y: loss
+        title: 'k20: training loss'
   evaluate_k20:
     cmd: tapetum stage ablations evaluate_k20
     wdir: ../..
@@ -747,11 +927,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_k20
-    outs:
+    metrics:
     - reports/ablations/k20.json:
         cache: false
+    plots:
     - reports/ablations/darkness/k20.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'k20: score by darkness'
     - reports/ablations/samples/k20.jpg
     - reports/ablations/samples/k20_failures.jpg
   train_k80:
@@ -764,9 +948,13 @@ stages:
       - train_k80
     outs:
     - data/ablations/models/k80.safetensors
+    - data/ablations/records/k80.json
+    plots:
     - reports/ablations/curves/k80.csv:
         cache: false
-    - data/ablations/records/k80.json
+        x: step
+        y: loss
+        title: 'k80: training loss'
   evaluate_k80:
     cmd: tapetum stage ablations evaluate_k80
     wdir: ../..
@@ -776,11 +964,15 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - evaluate_k80
-    outs:
+    metrics:
     - reports/ablations/k80.json:
         cache: false
+    plots:
     - reports/ablations/darkness/k80.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'k80: score by darkness'
     - reports/ablations/samples/k80.jpg
     - reports/ablations/samples/k80_failures.jpg
   explain_full:
@@ -792,7 +984,7 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - explain_full
-    outs:
+    plots:
     - reports/ablations/figures/full_phase.jpg
     - reports/ablations/figures/full_prototypes.jpg
   table_ablations:
@@ -841,6 +1033,7 @@ stages:
         cache: false
     - reports/ablations/tables/by_class.csv:
         cache: false
+    plots:
     - reports/ablations/figures/by_class.png
   table_prototypes:
     cmd: tapetum stage ablations table_prototypes
@@ -858,6 +1051,7 @@ stages:
         cache: false
     - reports/ablations/tables/prototypes.csv:
         cache: false
+    plots:
     - reports/ablations/figures/prototypes.png
   table_points:
     cmd: tapetum stage ablations table_points
@@ -875,6 +1069,7 @@ stages:
         cache: false
     - reports/ablations/tables/points.csv:
         cache: false
+    plots:
     - reports/ablations/figures/points.png
   report:
     cmd: tapetum stage ablations report
@@ -1150,274 +1345,3 @@ stages:
     params:
     - reports/ablations/resolved-params.json:
       - publish
-metrics:
-- ../../reports/ablations/full.json
-- ../../reports/ablations/baseline.json
-- ../../reports/ablations/phase.json
-- ../../reports/ablations/reliable.json
-- ../../reports/ablations/level5.json
-- ../../reports/ablations/level4.json
-- ../../reports/ablations/level3.json
-- ../../reports/ablations/canny.json
-- ../../reports/ablations/sobel.json
-- ../../reports/ablations/bdd_full.json
-- ../../reports/ablations/bdd_baseline.json
-- ../../reports/ablations/bdd_phase.json
-- ../../reports/ablations/bdd_reliable.json
-- ../../reports/ablations/bdd_level5.json
-- ../../reports/ablations/bdd_level4.json
-- ../../reports/ablations/bdd_level3.json
-- ../../reports/ablations/bdd_canny.json
-- ../../reports/ablations/bdd_sobel.json
-- ../../reports/ablations/n20.json
-- ../../reports/ablations/n64.json
-- ../../reports/ablations/n100.json
-- ../../reports/ablations/k10.json
-- ../../reports/ablations/k20.json
-- ../../reports/ablations/k80.json
-plots:
-- ../../reports/ablations/curves/full.csv:
-    x: step
-    y: loss
-    title: 'full: training loss'
-- ../../reports/ablations/darkness/full.csv:
-    x: stops
-    y: score
-    title: 'full: score by darkness'
-- ../../reports/ablations/samples/full.jpg
-- ../../reports/ablations/samples/full_failures.jpg
-- ../../reports/ablations/curves/baseline.csv:
-    x: step
-    y: loss
-    title: 'baseline: training loss'
-- ../../reports/ablations/darkness/baseline.csv:
-    x: stops
-    y: score
-    title: 'baseline: score by darkness'
-- ../../reports/ablations/samples/baseline.jpg
-- ../../reports/ablations/samples/baseline_failures.jpg
-- ../../reports/ablations/curves/phase.csv:
-    x: step
-    y: loss
-    title: 'phase: training loss'
-- ../../reports/ablations/darkness/phase.csv:
-    x: stops
-    y: score
-    title: 'phase: score by darkness'
-- ../../reports/ablations/samples/phase.jpg
-- ../../reports/ablations/samples/phase_failures.jpg
-- ../../reports/ablations/curves/reliable.csv:
-    x: step
-    y: loss
-    title: 'reliable: training loss'
-- ../../reports/ablations/darkness/reliable.csv:
-    x: stops
-    y: score
-    title: 'reliable: score by darkness'
-- ../../reports/ablations/samples/reliable.jpg
-- ../../reports/ablations/samples/reliable_failures.jpg
-- ../../reports/ablations/curves/level5.csv:
-    x: step
-    y: loss
-    title: 'level5: training loss'
-- ../../reports/ablations/darkness/level5.csv:
-    x: stops
-    y: score
-    title: 'level5: score by darkness'
-- ../../reports/ablations/samples/level5.jpg
-- ../../reports/ablations/samples/level5_failures.jpg
-- ../../reports/ablations/curves/level4.csv:
-    x: step
-    y: loss
-    title: 'level4: training loss'
-- ../../reports/ablations/darkness/level4.csv:
-    x: stops
-    y: score
-    title: 'level4: score by darkness'
-- ../../reports/ablations/samples/level4.jpg
-- ../../reports/ablations/samples/level4_failures.jpg
-- ../../reports/ablations/curves/level3.csv:
-    x: step
-    y: loss
-    title: 'level3: training loss'
-- ../../reports/ablations/darkness/level3.csv:
-    x: stops
-    y: score
-    title: 'level3: score by darkness'
-- ../../reports/ablations/samples/level3.jpg
-- ../../reports/ablations/samples/level3_failures.jpg
-- ../../reports/ablations/curves/canny.csv:
-    x: step
-    y: loss
-    title: 'canny: training loss'
-- ../../reports/ablations/darkness/canny.csv:
-    x: stops
-    y: score
-    title: 'canny: score by darkness'
-- ../../reports/ablations/samples/canny.jpg
-- ../../reports/ablations/samples/canny_failures.jpg
-- ../../reports/ablations/curves/sobel.csv:
-    x: step
-    y: loss
-    title: 'sobel: training loss'
-- ../../reports/ablations/darkness/sobel.csv:
-    x: stops
-    y: score
-    title: 'sobel: score by darkness'
-- ../../reports/ablations/samples/sobel.jpg
-- ../../reports/ablations/samples/sobel_failures.jpg
-- ../../reports/ablations/curves/bdd_full.csv:
-    x: step
-    y: loss
-    title: 'bdd_full: training loss'
-- ../../reports/ablations/darkness/bdd_full.csv:
-    x: stops
-    y: score
-    title: 'bdd_full: score by darkness'
-- ../../reports/ablations/samples/bdd_full.jpg
-- ../../reports/ablations/samples/bdd_full_failures.jpg
-- ../../reports/ablations/curves/bdd_baseline.csv:
-    x: step
-    y: loss
-    title: 'bdd_baseline: training loss'
-- ../../reports/ablations/darkness/bdd_baseline.csv:
-    x: stops
-    y: score
-    title: 'bdd_baseline: score by darkness'
-- ../../reports/ablations/samples/bdd_baseline.jpg
-- ../../reports/ablations/samples/bdd_baseline_failures.jpg
-- ../../reports/ablations/curves/bdd_phase.csv:
-    x: step
-    y: loss
-    title: 'bdd_phase: training loss'
-- ../../reports/ablations/darkness/bdd_phase.csv:
-    x: stops
-    y: score
-    title: 'bdd_phase: score by darkness'
-- ../../reports/ablations/samples/bdd_phase.jpg
-- ../../reports/ablations/samples/bdd_phase_failures.jpg
-- ../../reports/ablations/curves/bdd_reliable.csv:
-    x: step
-    y: loss
-    title: 'bdd_reliable: training loss'
-- ../../reports/ablations/darkness/bdd_reliable.csv:
-    x: stops
-    y: score
-    title: 'bdd_reliable: score by darkness'
-- ../../reports/ablations/samples/bdd_reliable.jpg
-- ../../reports/ablations/samples/bdd_reliable_failures.jpg
-- ../../reports/ablations/curves/bdd_level5.csv:
-    x: step
-    y: loss
-    title: 'bdd_level5: training loss'
-- ../../reports/ablations/darkness/bdd_level5.csv:
-    x: stops
-    y: score
-    title: 'bdd_level5: score by darkness'
-- ../../reports/ablations/samples/bdd_level5.jpg
-- ../../reports/ablations/samples/bdd_level5_failures.jpg
-- ../../reports/ablations/curves/bdd_level4.csv:
-    x: step
-    y: loss
-    title: 'bdd_level4: training loss'
-- ../../reports/ablations/darkness/bdd_level4.csv:
-    x: stops
-    y: score
-    title: 'bdd_level4: score by darkness'
-- ../../reports/ablations/samples/bdd_level4.jpg
-- ../../reports/ablations/samples/bdd_level4_failures.jpg
-- ../../reports/ablations/curves/bdd_level3.csv:
-    x: step
-    y: loss
-    title: 'bdd_level3: training loss'
-- ../../reports/ablations/darkness/bdd_level3.csv:
-    x: stops
-    y: score
-    title: 'bdd_level3: score by darkness'
-- ../../reports/ablations/samples/bdd_level3.jpg
-- ../../reports/ablations/samples/bdd_level3_failures.jpg
-- ../../reports/ablations/curves/bdd_canny.csv:
-    x: step
-    y: loss
-    title: 'bdd_canny: training loss'
-- ../../reports/ablations/darkness/bdd_canny.csv:
-    x: stops
-    y: score
-    title: 'bdd_canny: score by darkness'
-- ../../reports/ablations/samples/bdd_canny.jpg
-- ../../reports/ablations/samples/bdd_canny_failures.jpg
-- ../../reports/ablations/curves/bdd_sobel.csv:
-    x: step
-    y: loss
-    title: 'bdd_sobel: training loss'
-- ../../reports/ablations/darkness/bdd_sobel.csv:
-    x: stops
-    y: score
-    title: 'bdd_sobel: score by darkness'
-- ../../reports/ablations/samples/bdd_sobel.jpg
-- ../../reports/ablations/samples/bdd_sobel_failures.jpg
-- ../../reports/ablations/curves/n20.csv:
-    x: step
-    y: loss
-    title: 'n20: training loss'
-- ../../reports/ablations/darkness/n20.csv:
-    x: stops
-    y: score
-    title: 'n20: score by darkness'
-- ../../reports/ablations/samples/n20.jpg
-- ../../reports/ablations/samples/n20_failures.jpg
-- ../../reports/ablations/curves/n64.csv:
-    x: step
-    y: loss
-    title: 'n64: training loss'
-- ../../reports/ablations/darkness/n64.csv:
-    x: stops
-    y: score
-    title: 'n64: score by darkness'
-- ../../reports/ablations/samples/n64.jpg
-- ../../reports/ablations/samples/n64_failures.jpg
-- ../../reports/ablations/curves/n100.csv:
-    x: step
-    y: loss
-    title: 'n100: training loss'
-- ../../reports/ablations/darkness/n100.csv:
-    x: stops
-    y: score
-    title: 'n100: score by darkness'
-- ../../reports/ablations/samples/n100.jpg
-- ../../reports/ablations/samples/n100_failures.jpg
-- ../../reports/ablations/curves/k10.csv:
-    x: step
-    y: loss
-    title: 'k10: training loss'
-- ../../reports/ablations/darkness/k10.csv:
-    x: stops
-    y: score
-    title: 'k10: score by darkness'
-- ../../reports/ablations/samples/k10.jpg
-- ../../reports/ablations/samples/k10_failures.jpg
-- ../../reports/ablations/curves/k20.csv:
-    x: step
-    y: loss
-    title: 'k20: training loss'
-- ../../reports/ablations/darkness/k20.csv:
-    x: stops
-    y: score
-    title: 'k20: score by darkness'
-- ../../reports/ablations/samples/k20.jpg
-- ../../reports/ablations/samples/k20_failures.jpg
-- ../../reports/ablations/curves/k80.csv:
-    x: step
-    y: loss
-    title: 'k80: training loss'
-- ../../reports/ablations/darkness/k80.csv:
-    x: stops
-    y: score
-    title: 'k80: score by darkness'
-- ../../reports/ablations/samples/k80.jpg
-- ../../reports/ablations/samples/k80_failures.jpg
-- ../../reports/ablations/figures/full_phase.jpg
-- ../../reports/ablations/figures/full_prototypes.jpg
-- ../../reports/ablations/figures/by_class.png
-- ../../reports/ablations/figures/prototypes.png
-- ../../reports/ablations/figures/points.png

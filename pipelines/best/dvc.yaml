@@ -229,6 +229,7 @@ stages:
     outs:
     - reports/best/audits/isaid_dark.json:
         cache: false
+    plots:
     - reports/best/audits/isaid_dark.jpg
   train_darkener:
     cmd: tapetum stage best train_darkener
@@ -241,9 +242,13 @@ stages:
       - train_darkener
     outs:
     - data/best/models/darkener.safetensors
+    - data/best/records/darkener.json
+    plots:
     - reports/best/curves/darkener.csv:
         cache: false
-    - data/best/records/darkener.json
+        x: step
+        y: loss
+        title: 'darkener: training loss'
   train_htc:
     cmd: tapetum stage best train_htc
     wdir: ../..
@@ -255,9 +260,13 @@ stages:
       - train_htc
     outs:
     - data/best/models/htc.safetensors
+    - data/best/records/htc.json
+    plots:
     - reports/best/curves/htc.csv:
         cache: false
-    - data/best/records/htc.json
+        x: step
+        y: loss
+        title: 'htc: training loss'
   evaluate_htc:
     cmd: tapetum stage best evaluate_htc
     wdir: ../..
@@ -268,11 +277,15 @@ stages:
     params:
     - reports/best/resolved-params.json:
       - evaluate_htc
-    outs:
+    metrics:
     - reports/best/htc.json:
         cache: false
+    plots:
     - reports/best/darkness/htc.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'htc: score by darkness'
     - reports/best/samples/htc.jpg
     - reports/best/samples/htc_failures.jpg
   train_swin_nightcity:
@@ -285,9 +298,13 @@ stages:
       - train_swin_nightcity
     outs:
     - data/best/models/swin_nightcity.safetensors
+    - data/best/records/swin_nightcity.json
+    plots:
     - reports/best/curves/swin_nightcity.csv:
         cache: false
-    - data/best/records/swin_nightcity.json
+        x: step
+        y: loss
+        title: 'swin_nightcity: training loss'
   evaluate_swin_nightcity:
     cmd: tapetum stage best evaluate_swin_nightcity
     wdir: ../..
@@ -298,11 +315,15 @@ stages:
     params:
     - reports/best/resolved-params.json:
       - evaluate_swin_nightcity
-    outs:
+    metrics:
     - reports/best/swin_nightcity.json:
         cache: false
+    plots:
     - reports/best/darkness/swin_nightcity.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'swin_nightcity: score by darkness'
     - reports/best/samples/swin_nightcity.jpg
     - reports/best/samples/swin_nightcity_failures.jpg
   train_swin_fine:
@@ -315,9 +336,13 @@ stages:
       - train_swin_fine
     outs:
     - data/best/models/swin_fine.safetensors
+    - data/best/records/swin_fine.json
+    plots:
     - reports/best/curves/swin_fine.csv:
         cache: false
-    - data/best/records/swin_fine.json
+        x: step
+        y: loss
+        title: 'swin_fine: training loss'
   evaluate_swin_fine:
     cmd: tapetum stage best evaluate_swin_fine
     wdir: ../..
@@ -328,11 +353,15 @@ stages:
     params:
     - reports/best/resolved-params.json:
       - evaluate_swin_fine
-    outs:
+    metrics:
     - reports/best/swin_fine.json:
         cache: false
+    plots:
     - reports/best/darkness/swin_fine.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'swin_fine: score by darkness'
     - reports/best/samples/swin_fine.jpg
     - reports/best/samples/swin_fine_failures.jpg
   train_swin_bdd_night:
@@ -345,9 +374,13 @@ stages:
       - train_swin_bdd_night
     outs:
     - data/best/models/swin_bdd_night.safetensors
+    - data/best/records/swin_bdd_night.json
+    plots:
     - reports/best/curves/swin_bdd_night.csv:
         cache: false
-    - data/best/records/swin_bdd_night.json
+        x: step
+        y: loss
+        title: 'swin_bdd_night: training loss'
   evaluate_swin_bdd_night:
     cmd: tapetum stage best evaluate_swin_bdd_night
     wdir: ../..
@@ -358,11 +391,15 @@ stages:
     params:
     - reports/best/resolved-params.json:
       - evaluate_swin_bdd_night
-    outs:
+    metrics:
     - reports/best/swin_bdd_night.json:
         cache: false
+    plots:
     - reports/best/darkness/swin_bdd_night.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'swin_bdd_night: score by darkness'
     - reports/best/samples/swin_bdd_night.jpg
     - reports/best/samples/swin_bdd_night_failures.jpg
   train_swin_both:
@@ -376,9 +413,13 @@ stages:
       - train_swin_both
     outs:
     - data/best/models/swin_both.safetensors
+    - data/best/records/swin_both.json
+    plots:
     - reports/best/curves/swin_both.csv:
         cache: false
-    - data/best/records/swin_both.json
+        x: step
+        y: loss
+        title: 'swin_both: training loss'
   evaluate_swin_both:
     cmd: tapetum stage best evaluate_swin_both
     wdir: ../..
@@ -390,11 +431,15 @@ stages:
     params:
     - reports/best/resolved-params.json:
       - evaluate_swin_both
-    outs:
+    metrics:
     - reports/best/swin_both.json:
         cache: false
+    plots:
     - reports/best/darkness/swin_both.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'swin_both: score by darkness'
     - reports/best/samples/swin_both.jpg
     - reports/best/samples/swin_both_failures.jpg
   train_swin_bdd:
@@ -408,9 +453,13 @@ stages:
       - train_swin_bdd
     outs:
     - data/best/models/swin_bdd.safetensors
+    - data/best/records/swin_bdd.json
+    plots:
     - reports/best/curves/swin_bdd.csv:
         cache: false
-    - data/best/records/swin_bdd.json
+        x: step
+        y: loss
+        title: 'swin_bdd: training loss'
   evaluate_swin_bdd:
     cmd: tapetum stage best evaluate_swin_bdd
     wdir: ../..
@@ -421,11 +470,15 @@ stages:
     params:
     - reports/best/resolved-params.json:
       - evaluate_swin_bdd
-    outs:
+    metrics:
     - reports/best/swin_bdd.json:
         cache: false
+    plots:
     - reports/best/darkness/swin_bdd.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'swin_bdd: score by darkness'
     - reports/best/samples/swin_bdd.jpg
     - reports/best/samples/swin_bdd_failures.jpg
   table_aerial:
@@ -556,76 +609,3 @@ stages:
     params:
     - reports/best/resolved-params.json:
       - publish
-metrics:
-- ../../reports/best/htc.json
-- ../../reports/best/swin_nightcity.json
-- ../../reports/best/swin_fine.json
-- ../../reports/best/swin_bdd_night.json
-- ../../reports/best/swin_both.json
-- ../../reports/best/swin_bdd.json
-plots:
-- ../../reports/best/audits/isaid_dark.jpg
-- ../../reports/best/curves/darkener.csv:
-    x: step
-    y: loss
-    title: 'darkener: training loss'
-- ../../reports/best/curves/htc.csv:
-    x: step
-    y: loss
-    title: 'htc: training loss'
-- ../../reports/best/darkness/htc.csv:
-    x: stops
-    y: score
-    title: 'htc: score by darkness'
-- ../../reports/best/samples/htc.jpg
-- ../../reports/best/samples/htc_failures.jpg
-- ../../reports/best/curves/swin_nightcity.csv:
-    x: step
-    y: loss
-    title: 'swin_nightcity: training loss'
-- ../../reports/best/darkness/swin_nightcity.csv:
-    x: stops
-    y: score
-    title: 'swin_nightcity: score by darkness'
-- ../../reports/best/samples/swin_nightcity.jpg
-- ../../reports/best/samples/swin_nightcity_failures.jpg
-- ../../reports/best/curves/swin_fine.csv:
-    x: step
-    y: loss
-    title: 'swin_fine: training loss'
-- ../../reports/best/darkness/swin_fine.csv:
-    x: stops
-    y: score
-    title: 'swin_fine: score by darkness'
-- ../../reports/best/samples/swin_fine.jpg
-- ../../reports/best/samples/swin_fine_failures.jpg
-- ../../reports/best/curves/swin_bdd_night.csv:
-    x: step
-    y: loss
-    title: 'swin_bdd_night: training loss'
-- ../../reports/best/darkness/swin_bdd_night.csv:
-    x: stops
-    y: score
-    title: 'swin_bdd_night: score by darkness'
-- ../../reports/best/samples/swin_bdd_night.jpg
-- ../../reports/best/samples/swin_bdd_night_failures.jpg
-- ../../reports/best/curves/swin_both.csv:
-    x: step
-    y: loss
-    title: 'swin_both: training loss'
-- ../../reports/best/darkness/swin_both.csv:
-    x: stops
-    y: score
-    title: 'swin_both: score by darkness'
-- ../../reports/best/samples/swin_both.jpg
-- ../../reports/best/samples/swin_both_failures.jpg
-- ../../reports/best/curves/swin_bdd.csv:
-    x: step
-    y: loss
-    title: 'swin_bdd: training loss'
-- ../../reports/best/darkness/swin_bdd.csv:
-    x: stops
-    y: score
-    title: 'swin_bdd: score by darkness'
-- ../../reports/best/samples/swin_bdd.jpg
-- ../../reports/best/samples/swin_bdd_failures.jpg

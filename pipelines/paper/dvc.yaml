@@ -228,6 +228,7 @@ stages:
     outs:
     - reports/paper/audits/isaid_dark.json:
         cache: false
+    plots:
     - reports/paper/audits/isaid_dark.jpg
   train_darkener:
     cmd: tapetum stage paper train_darkener
@@ -240,9 +241,13 @@ stages:
       - train_darkener
     outs:
     - data/paper/models/darkener.safetensors
+    - data/paper/records/darkener.json
+    plots:
     - reports/paper/curves/darkener.csv:
         cache: false
-    - data/paper/records/darkener.json
+        x: step
+        y: loss
+        title: 'darkener: training loss'
   train_enhancer:
     cmd: tapetum stage paper train_enhancer
     wdir: ../..
@@ -253,9 +258,13 @@ stages:
       - train_enhancer
     outs:
     - data/paper/models/enhancer.safetensors
+    - data/paper/records/enhancer.json
+    plots:
     - reports/paper/curves/enhancer.csv:
         cache: false
-    - data/paper/records/enhancer.json
+        x: step
+        y: loss
+        title: 'enhancer: training loss'
   evaluate_enhancer:
     cmd: tapetum stage paper evaluate_enhancer
     wdir: ../..
@@ -265,11 +274,15 @@ stages:
     params:
     - reports/paper/resolved-params.json:
       - evaluate_enhancer
-    outs:
+    metrics:
     - reports/paper/enhancer.json:
         cache: false
+    plots:
     - reports/paper/darkness/enhancer.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'enhancer: score by darkness'
     - reports/paper/samples/enhancer.jpg
     - reports/paper/samples/enhancer_failures.jpg
   train_htc_clear:
@@ -282,9 +295,13 @@ stages:
       - train_htc_clear
     outs:
     - data/paper/models/htc_clear.safetensors
+    - data/paper/records/htc_clear.json
+    plots:
     - reports/paper/curves/htc_clear.csv:
         cache: false
-    - data/paper/records/htc_clear.json
+        x: step
+        y: loss
+        title: 'htc_clear: training loss'
   evaluate_htc_clear:
     cmd: tapetum stage paper evaluate_htc_clear
     wdir: ../..
@@ -294,11 +311,15 @@ stages:
     params:
     - reports/paper/resolved-params.json:
       - evaluate_htc_clear
-    outs:
+    metrics:
     - reports/paper/htc_clear.json:
         cache: false
+    plots:
     - reports/paper/darkness/htc_clear.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'htc_clear: score by darkness'
     - reports/paper/samples/htc_clear.jpg
     - reports/paper/samples/htc_clear_failures.jpg
   train_htc_dark:
@@ -311,9 +332,13 @@ stages:
       - train_htc_dark
     outs:
     - data/paper/models/htc_dark.safetensors
+    - data/paper/records/htc_dark.json
+    plots:
     - reports/paper/curves/htc_dark.csv:
         cache: false
-    - data/paper/records/htc_dark.json
+        x: step
+        y: loss
+        title: 'htc_dark: training loss'
   evaluate_htc_dark:
     cmd: tapetum stage paper evaluate_htc_dark
     wdir: ../..
@@ -324,11 +349,15 @@ stages:
     params:
     - reports/paper/resolved-params.json:
       - evaluate_htc_dark
-    outs:
+    metrics:
     - reports/paper/htc_dark.json:
         cache: false
+    plots:
     - reports/paper/darkness/htc_dark.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'htc_dark: score by darkness'
     - reports/paper/samples/htc_dark.jpg
     - reports/paper/samples/htc_dark_failures.jpg
   train_htc_enhancer:
@@ -342,9 +371,13 @@ stages:
       - train_htc_enhancer
     outs:
     - data/paper/models/htc_enhancer.safetensors
+    - data/paper/records/htc_enhancer.json
+    plots:
     - reports/paper/curves/htc_enhancer.csv:
         cache: false
-    - data/paper/records/htc_enhancer.json
+        x: step
+        y: loss
+        title: 'htc_enhancer: training loss'
   evaluate_htc_enhancer:
     cmd: tapetum stage paper evaluate_htc_enhancer
     wdir: ../..
@@ -354,11 +387,15 @@ stages:
     params:
     - reports/paper/resolved-params.json:
       - evaluate_htc_enhancer
-    outs:
+    metrics:
     - reports/paper/htc_enhancer.json:
         cache: false
+    plots:
     - reports/paper/darkness/htc_enhancer.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'htc_enhancer: score by darkness'
     - reports/paper/samples/htc_enhancer.jpg
     - reports/paper/samples/htc_enhancer_failures.jpg
   train_htc_residual:
@@ -371,9 +408,13 @@ stages:
       - train_htc_residual
     outs:
     - data/paper/models/htc_residual.safetensors
+    - data/paper/records/htc_residual.json
+    plots:
     - reports/paper/curves/htc_residual.csv:
         cache: false
-    - data/paper/records/htc_residual.json
+        x: step
+        y: loss
+        title: 'htc_residual: training loss'
   evaluate_htc_residual:
     cmd: tapetum stage paper evaluate_htc_residual
     wdir: ../..
@@ -383,11 +424,15 @@ stages:
     params:
     - reports/paper/resolved-params.json:
       - evaluate_htc_residual
-    outs:
+    metrics:
     - reports/paper/htc_residual.json:
         cache: false
+    plots:
     - reports/paper/darkness/htc_residual.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'htc_residual: score by darkness'
     - reports/paper/samples/htc_residual.jpg
     - reports/paper/samples/htc_residual_failures.jpg
   train_htc_proposed:
@@ -401,9 +446,13 @@ stages:
       - train_htc_proposed
     outs:
     - data/paper/models/htc_proposed.safetensors
+    - data/paper/records/htc_proposed.json
+    plots:
     - reports/paper/curves/htc_proposed.csv:
         cache: false
-    - data/paper/records/htc_proposed.json
+        x: step
+        y: loss
+        title: 'htc_proposed: training loss'
   evaluate_htc_proposed:
     cmd: tapetum stage paper evaluate_htc_proposed
     wdir: ../..
@@ -413,11 +462,15 @@ stages:
     params:
     - reports/paper/resolved-params.json:
       - evaluate_htc_proposed
-    outs:
+    metrics:
     - reports/paper/htc_proposed.json:
         cache: false
+    plots:
     - reports/paper/darkness/htc_proposed.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'htc_proposed: score by darkness'
     - reports/paper/samples/htc_proposed.jpg
     - reports/paper/samples/htc_proposed_failures.jpg
   train_r101_nightcity:
@@ -430,9 +483,13 @@ stages:
       - train_r101_nightcity
     outs:
     - data/paper/models/r101_nightcity.safetensors
+    - data/paper/records/r101_nightcity.json
+    plots:
     - reports/paper/curves/r101_nightcity.csv:
         cache: false
-    - data/paper/records/r101_nightcity.json
+        x: step
+        y: loss
+        title: 'r101_nightcity: training loss'
   evaluate_r101_nightcity:
     cmd: tapetum stage paper evaluate_r101_nightcity
     wdir: ../..
@@ -442,11 +499,15 @@ stages:
     params:
     - reports/paper/resolved-params.json:
       - evaluate_r101_nightcity
-    outs:
+    metrics:
     - reports/paper/r101_nightcity.json:
         cache: false
+    plots:
     - reports/paper/darkness/r101_nightcity.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'r101_nightcity: score by darkness'
     - reports/paper/samples/r101_nightcity.jpg
     - reports/paper/samples/r101_nightcity_failures.jpg
   train_r101_fine:
@@ -459,9 +520,13 @@ stages:
       - train_r101_fine
     outs:
     - data/paper/models/r101_fine.safetensors
+    - data/paper/records/r101_fine.json
+    plots:
     - reports/paper/curves/r101_fine.csv:
         cache: false
-    - data/paper/records/r101_fine.json
+        x: step
+        y: loss
+        title: 'r101_fine: training loss'
   evaluate_r101_fine:
     cmd: tapetum stage paper evaluate_r101_fine
     wdir: ../..
@@ -471,11 +536,15 @@ stages:
     params:
     - reports/paper/resolved-params.json:
       - evaluate_r101_fine
-    outs:
+    metrics:
     - reports/paper/r101_fine.json:
         cache: false
+    plots:
     - reports/paper/darkness/r101_fine.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'r101_fine: score by darkness'
     - reports/paper/samples/r101_fine.jpg
     - reports/paper/samples/r101_fine_failures.jpg
   train_r101_both:
@@ -489,9 +558,13 @@ stages:
       - train_r101_both
     outs:
     - data/paper/models/r101_both.safetensors
+    - data/paper/records/r101_both.json
+    plots:
     - reports/paper/curves/r101_both.csv:
         cache: false
-    - data/paper/records/r101_both.json
+        x: step
+        y: loss
+        title: 'r101_both: training loss'
   evaluate_r101_both:
     cmd: tapetum stage paper evaluate_r101_both
     wdir: ../..
@@ -502,11 +575,15 @@ stages:
     params:
     - reports/paper/resolved-params.json:
       - evaluate_r101_both
-    outs:
+    metrics:
     - reports/paper/r101_both.json:
         cache: false
+    plots:
     - reports/paper/darkness/r101_both.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'r101_both: score by darkness'
     - reports/paper/samples/r101_both.jpg
     - reports/paper/samples/r101_both_failures.jpg
   train_r101_bdd_night:
@@ -519,9 +596,13 @@ stages:
       - train_r101_bdd_night
     outs:
     - data/paper/models/r101_bdd_night.safetensors
+    - data/paper/records/r101_bdd_night.json
+    plots:
     - reports/paper/curves/r101_bdd_night.csv:
         cache: false
-    - data/paper/records/r101_bdd_night.json
+        x: step
+        y: loss
+        title: 'r101_bdd_night: training loss'
   evaluate_r101_bdd_night:
     cmd: tapetum stage paper evaluate_r101_bdd_night
     wdir: ../..
@@ -531,11 +612,15 @@ stages:
     params:
     - reports/paper/resolved-params.json:
       - evaluate_r101_bdd_night
-    outs:
+    metrics:
     - reports/paper/r101_bdd_night.json:
         cache: false
+    plots:
     - reports/paper/darkness/r101_bdd_night.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'r101_bdd_night: score by darkness'
     - reports/paper/samples/r101_bdd_night.jpg
     - reports/paper/samples/r101_bdd_night_failures.jpg
   train_r101_bdd:
@@ -548,9 +633,13 @@ stages:
       - train_r101_bdd
     outs:
     - data/paper/models/r101_bdd.safetensors
+    - data/paper/records/r101_bdd.json
+    plots:
     - reports/paper/curves/r101_bdd.csv:
         cache: false
-    - data/paper/records/r101_bdd.json
+        x: step
+        y: loss
+        title: 'r101_bdd: training loss'
   evaluate_r101_bdd:
     cmd: tapetum stage paper evaluate_r101_bdd
     wdir: ../..
@@ -560,11 +649,15 @@ stages:
     params:
     - reports/paper/resolved-params.json:
       - evaluate_r101_bdd
-    outs:
+    metrics:
     - reports/paper/r101_bdd.json:
         cache: false
+    plots:
     - reports/paper/darkness/r101_bdd.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'r101_bdd: score by darkness'
     - reports/paper/samples/r101_bdd.jpg
     - reports/paper/samples/r101_bdd_failures.jpg
   train_swin_nightcity:
@@ -577,9 +670,13 @@ stages:
       - train_swin_nightcity
     outs:
     - data/paper/models/swin_nightcity.safetensors
+    - data/paper/records/swin_nightcity.json
+    plots:
     - reports/paper/curves/swin_nightcity.csv:
         cache: false
-    - data/paper/records/swin_nightcity.json
+        x: step
+        y: loss
+        title: 'swin_nightcity: training loss'
   evaluate_swin_nightcity:
     cmd: tapetum stage paper evaluate_swin_nightcity
     wdir: ../..
@@ -589,11 +686,15 @@ stages:
     params:
     - reports/paper/resolved-params.json:
       - evaluate_swin_nightcity
-    outs:
+    metrics:
     - reports/paper/swin_nightcity.json:
         cache: false
+    plots:
     - reports/paper/darkness/swin_nightcity.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'swin_nightcity: score by darkness'
     - reports/paper/samples/swin_nightcity.jpg
     - reports/paper/samples/swin_nightcity_failures.jpg
   train_swin_fine:
@@ -606,9 +707,13 @@ stages:
       - train_swin_fine
     outs:
     - data/paper/models/swin_fine.safetensors
+    - data/paper/records/swin_fine.json
+    plots:
     - reports/paper/curves/swin_fine.csv:
         cache: false
-    - data/paper/records/swin_fine.json
+        x: step
+        y: loss
+        title: 'swin_fine: training loss'
   evaluate_swin_fine:
     cmd: tapetum stage paper evaluate_swin_fine
     wdir: ../..
@@ -618,11 +723,15 @@ stages:
     params:
     - reports/paper/resolved-params.json:
       - evaluate_swin_fine
-    outs:
+    metrics:
     - reports/paper/swin_fine.json:
         cache: false
+    plots:
     - reports/paper/darkness/swin_fine.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'swin_fine: score by darkness'
     - reports/paper/samples/swin_fine.jpg
     - reports/paper/samples/swin_fine_failures.jpg
   train_swin_both:
@@ -636,9 +745,13 @@ stages:
       - train_swin_both
     outs:
     - data/paper/models/swin_both.safetensors
+    - data/paper/records/swin_both.json
+    plots:
     - reports/paper/curves/swin_both.csv:
         cache: false
-    - data/paper/records/swin_both.json
+        x: step
+        y: loss
+        title: 'swin_both: training loss'
   evaluate_swin_both:
     cmd: tapetum stage paper evaluate_swin_both
     wdir: ../..
@@ -649,11 +762,15 @@ stages:
     params:
     - reports/paper/resolved-params.json:
       - evaluate_swin_both
-    outs:
+    metrics:
     - reports/paper/swin_both.json:
         cache: false
+    plots:
     - reports/paper/darkness/swin_both.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'swin_both: score by darkness'
     - reports/paper/samples/swin_both.jpg
     - reports/paper/samples/swin_both_failures.jpg
   train_swin_bdd_night:
@@ -666,9 +783,13 @@ stages:
       - train_swin_bdd_night
     outs:
     - data/paper/models/swin_bdd_night.safetensors
+    - data/paper/records/swin_bdd_night.json
+    plots:
     - reports/paper/curves/swin_bdd_night.csv:
         cache: false
-    - data/paper/records/swin_bdd_night.json
+        x: step
+        y: loss
+        title: 'swin_bdd_night: training loss'
   evaluate_swin_bdd_night:
     cmd: tapetum stage paper evaluate_swin_bdd_night
     wdir: ../..
@@ -678,11 +799,15 @@ stages:
     params:
     - reports/paper/resolved-params.json:
       - evaluate_swin_bdd_night
-    outs:
+    metrics:
     - reports/paper/swin_bdd_night.json:
         cache: false
+    plots:
     - reports/paper/darkness/swin_bdd_night.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'swin_bdd_night: score by darkness'
     - reports/paper/samples/swin_bdd_night.jpg
     - reports/paper/samples/swin_bdd_night_failures.jpg
   train_swin_bdd:
@@ -695,9 +820,13 @@ stages:
       - train_swin_bdd
     outs:
     - data/paper/models/swin_bdd.safetensors
+    - data/paper/records/swin_bdd.json
+    plots:
     - reports/paper/curves/swin_bdd.csv:
         cache: false
-    - data/paper/records/swin_bdd.json
+        x: step
+        y: loss
+        title: 'swin_bdd: training loss'
   evaluate_swin_bdd:
     cmd: tapetum stage paper evaluate_swin_bdd
     wdir: ../..
@@ -707,11 +836,15 @@ stages:
     params:
     - reports/paper/resolved-params.json:
       - evaluate_swin_bdd
-    outs:
+    metrics:
     - reports/paper/swin_bdd.json:
         cache: false
+    plots:
     - reports/paper/darkness/swin_bdd.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'swin_bdd: score by darkness'
     - reports/paper/samples/swin_bdd.jpg
     - reports/paper/samples/swin_bdd_failures.jpg
   table_aerial:
@@ -969,186 +1102,3 @@ stages:
     params:
     - reports/paper/resolved-params.json:
       - publish
-metrics:
-- ../../reports/paper/enhancer.json
-- ../../reports/paper/htc_clear.json
-- ../../reports/paper/htc_dark.json
-- ../../reports/paper/htc_enhancer.json
-- ../../reports/paper/htc_residual.json
-- ../../reports/paper/htc_proposed.json
-- ../../reports/paper/r101_nightcity.json
-- ../../reports/paper/r101_fine.json
-- ../../reports/paper/r101_both.json
-- ../../reports/paper/r101_bdd_night.json
-- ../../reports/paper/r101_bdd.json
-- ../../reports/paper/swin_nightcity.json
-- ../../reports/paper/swin_fine.json
-- ../../reports/paper/swin_both.json
-- ../../reports/paper/swin_bdd_night.json
-- ../../reports/paper/swin_bdd.json
-plots:
-- ../../reports/paper/audits/isaid_dark.jpg
-- ../../reports/paper/curves/darkener.csv:
-    x: step
-    y: loss
-    title: 'darkener: training loss'
-- ../../reports/paper/curves/enhancer.csv:
-    x: step
-    y: loss
-    title: 'enhancer: training loss'
-- ../../reports/paper/darkness/enhancer.csv:
-    x: stops
-    y: score
-    title: 'enhancer: score by darkness'
-- ../../reports/paper/samples/enhancer.jpg
-- ../../reports/paper/samples/enhancer_failures.jpg
-- ../../reports/paper/curves/htc_clear.csv:
-    x: step
-    y: loss
-    title: 'htc_clear: training loss'
-- ../../reports/paper/darkness/htc_clear.csv:
-    x: stops
-    y: score
-    title: 'htc_clear: score by darkness'
-- ../../reports/paper/samples/htc_clear.jpg
-- ../../reports/paper/samples/htc_clear_failures.jpg
-- ../../reports/paper/curves/htc_dark.csv:
-    x: step
-    y: loss
-    title: 'htc_dark: training loss'
-- ../../reports/paper/darkness/htc_dark.csv:
-    x: stops
-    y: score
-    title: 'htc_dark: score by darkness'
-- ../../reports/paper/samples/htc_dark.jpg
-- ../../reports/paper/samples/htc_dark_failures.jpg
-- ../../reports/paper/curves/htc_enhancer.csv:
-    x: step
-    y: loss
-    title: 'htc_enhancer: training loss'
-- ../../reports/paper/darkness/htc_enhancer.csv:
-    x: stops
-    y: score
-    title: 'htc_enhancer: score by darkness'
-- ../../reports/paper/samples/htc_enhancer.jpg
-- ../../reports/paper/samples/htc_enhancer_failures.jpg
-- ../../reports/paper/curves/htc_residual.csv:
-    x: step
-    y: loss
-    title: 'htc_residual: training loss'
-- ../../reports/paper/darkness/htc_residual.csv:
-    x: stops
-    y: score
-    title: 'htc_residual: score by darkness'
-- ../../reports/paper/samples/htc_residual.jpg
-- ../../reports/paper/samples/htc_residual_failures.jpg
-- ../../reports/paper/curves/htc_proposed.csv:
-    x: step
-    y: loss
-    title: 'htc_proposed: training loss'
-- ../../reports/paper/darkness/htc_proposed.csv:
-    x: stops
-    y: score
-    title: 'htc_proposed: score by darkness'
-- ../../reports/paper/samples/htc_proposed.jpg
-- ../../reports/paper/samples/htc_proposed_failures.jpg
-- ../../reports/paper/curves/r101_nightcity.csv:
-    x: step
-    y: loss
-    title: 'r101_nightcity: training loss'
-- ../../reports/paper/darkness/r101_nightcity.csv:
-    x: stops
-    y: score
-    title: 'r101_nightcity: score by darkness'
-- ../../reports/paper/samples/r101_nightcity.jpg
-- ../../reports/paper/samples/r101_nightcity_failures.jpg
-- ../../reports/paper/curves/r101_fine.csv:
-    x: step
-    y: loss
-    title: 'r101_fine: training loss'
-- ../../reports/paper/darkness/r101_fine.csv:
-    x: stops
-    y: score
-    title: 'r101_fine: score by darkness'
-- ../../reports/paper/samples/r101_fine.jpg
-- ../../reports/paper/samples/r101_fine_failures.jpg
-- ../../reports/paper/curves/r101_both.csv:
-    x: step
-    y: loss
-    title: 'r101_both: training loss'
-- ../../reports/paper/darkness/r101_both.csv:
-    x: stops
-    y: score
-    title: 'r101_both: score by darkness'
-- ../../reports/paper/samples/r101_both.jpg
-- ../../reports/paper/samples/r101_both_failures.jpg
-- ../../reports/paper/curves/r101_bdd_night.csv:
-    x: step
-    y: loss
-    title: 'r101_bdd_night: training loss'
-- ../../reports/paper/darkness/r101_bdd_night.csv:
-    x: stops
-    y: score
-    title: 'r101_bdd_night: score by darkness'
-- ../../reports/paper/samples/r101_bdd_night.jpg
-- ../../reports/paper/samples/r101_bdd_night_failures.jpg
-- ../../reports/paper/curves/r101_bdd.csv:
-    x: step
-    y: loss
-    title: 'r101_bdd: training loss'
-- ../../reports/paper/darkness/r101_bdd.csv:
-    x: stops
-    y: score
-    title: 'r101_bdd: score by darkness'
-- ../../reports/paper/samples/r101_bdd.jpg
-- ../../reports/paper/samples/r101_bdd_failures.jpg
-- ../../reports/paper/curves/swin_nightcity.csv:
-    x: step
-    y: loss
-    title: 'swin_nightcity: training loss'
-- ../../reports/paper/darkness/swin_nightcity.csv:
-    x: stops
-    y: score
-    title: 'swin_nightcity: score by darkness'
-- ../../reports/paper/samples/swin_nightcity.jpg
-- ../../reports/paper/samples/swin_nightcity_failures.jpg
-- ../../reports/paper/curves/swin_fine.csv:
-    x: step
-    y: loss
-    title: 'swin_fine: training loss'
-- ../../reports/paper/darkness/swin_fine.csv:
-    x: stops
-    y: score
-    title: 'swin_fine: score by darkness'
-- ../../reports/paper/samples/swin_fine.jpg
-- ../../reports/paper/samples/swin_fine_failures.jpg
-- ../../reports/paper/curves/swin_both.csv:
-    x: step
-    y: loss
-    title: 'swin_both: training loss'
-- ../../reports/paper/darkness/swin_both.csv:
-    x: stops
-    y: score
-    title: 'swin_both: score by darkness'
-- ../../reports/paper/samples/swin_both.jpg
-- ../../reports/paper/samples/swin_both_failures.jpg
-- ../../reports/paper/curves/swin_bdd_night.csv:
-    x: step
-    y: loss
-    title: 'swin_bdd_night: training loss'
-- ../../reports/paper/darkness/swin_bdd_night.csv:
-    x: stops
-    y: score
-    title: 'swin_bdd_night: score by darkness'
-- ../../reports/paper/samples/swin_bdd_night.jpg
-- ../../reports/paper/samples/swin_bdd_night_failures.jpg
-- ../../reports/paper/curves/swin_bdd.csv:
-    x: step
-    y: loss
-    title: 'swin_bdd: training loss'
-- ../../reports/paper/darkness/swin_bdd.csv:
-    x: stops
-    y: score
-    title: 'swin_bdd: score by darkness'
-- ../../reports/paper/samples/swin_bdd.jpg
-- ../../reports/paper/samples/swin_bdd_failures.jpg

@@ -73,9 +73,13 @@ stages:
       - train_htc
     outs:
     - data/trial/models/htc.safetensors
+    - data/trial/records/htc.json
+    plots:
     - reports/trial/curves/htc.csv:
         cache: false
-    - data/trial/records/htc.json
+        x: step
+        y: loss
+        title: 'htc: training loss'
   evaluate_htc:
     cmd: tapetum stage trial evaluate_htc
     wdir: ../..
@@ -85,11 +89,15 @@ stages:
     params:
     - reports/trial/resolved-params.json:
       - evaluate_htc
-    outs:
+    metrics:
     - reports/trial/htc.json:
         cache: false
+    plots:
     - reports/trial/darkness/htc.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'htc: score by darkness'
     - reports/trial/samples/htc.jpg
     - reports/trial/samples/htc_failures.jpg
   train_nightformer:
@@ -102,9 +110,13 @@ stages:
       - train_nightformer
     outs:
     - data/trial/models/nightformer.safetensors
+    - data/trial/records/nightformer.json
+    plots:
     - reports/trial/curves/nightformer.csv:
         cache: false
-    - data/trial/records/nightformer.json
+        x: step
+        y: loss
+        title: 'nightformer: training loss'
   evaluate_nightformer:
     cmd: tapetum stage trial evaluate_nightformer
     wdir: ../..
@@ -114,11 +126,15 @@ stages:
     params:
     - reports/trial/resolved-params.json:
       - evaluate_nightformer
-    outs:
+    metrics:
     - reports/trial/nightformer.json:
         cache: false
+    plots:
     - reports/trial/darkness/nightformer.csv:
         cache: false
+        x: stops
+        y: score
+        title: 'nightformer: score by darkness'
     - reports/trial/samples/nightformer.jpg
     - reports/trial/samples/nightformer_failures.jpg
   explain_nightformer:
@@ -130,7 +146,7 @@ stages:
     params:
     - reports/trial/resolved-params.json:
       - explain_nightformer
-    outs:
+    plots:
     - reports/trial/figures/nightformer_phase.jpg
     - reports/trial/figures/nightformer_prototypes.jpg
   report:
@@ -179,29 +195,3 @@ stages:
     params:
     - reports/trial/resolved-params.json:
       - publish
-metrics:
-- ../../reports/trial/htc.json
-- ../../reports/trial/nightformer.json
-plots:
-- ../../reports/trial/curves/htc.csv:
-    x: step
-    y: loss
-    title: 'htc: training loss'
-- ../../reports/trial/darkness/htc.csv:
-    x: stops
-    y: score
-    title: 'htc: score by darkness'
-- ../../reports/trial/samples/htc.jpg
-- ../../reports/trial/samples/htc_failures.jpg
-- ../../reports/trial/curves/nightformer.csv:
-    x: step
-    y: loss
-    title: 'nightformer: training loss'
-- ../../reports/trial/darkness/nightformer.csv:
-    x: stops
-    y: score
-    title: 'nightformer: score by darkness'
-- ../../reports/trial/samples/nightformer.jpg
-- ../../reports/trial/samples/nightformer_failures.jpg
-- ../../reports/trial/figures/nightformer_phase.jpg
-- ../../reports/trial/figures/nightformer_prototypes.jpg

@@ -3,7 +3,9 @@ from io import BytesIO
 import cv2
 import numpy as np
 import pytest
+import rasterio
 from PIL import Image
+from rasterio.enums import ColorInterp
 from support import noise, save, save_geotiff
 
 from tapetum.core.errors import UserError
@@ -90,3 +92,43 @@ def test_a_border_does_not_flatten_a_deep_scene(tmp_path, dtype, fill, nodata, b
     values[:bands, :, :10] = fill
     pixels = Stored(save_geotiff(tmp_path / "a.tif", values, nodata=nodata)).pixels()
     assert abs(pixels[:, 10:].astype(int) - noise()[:, 10:]).max() <= 2
+
+
+def test_a_plain_grey_tiff_is_turned_and_not_scrambled(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    path = save(tmp_path / "a.tif", noise()[..., 0], exif=exif)
+    assert np.array_equal(Stored(path).pixels()[..., 0], np.rot90(noise()[..., 0], -1))
+
+
+@pytest.mark.parametrize(
+    ("count", "options"),
+    [
+        (3, {"photometric": "MINISBLACK"}),
+        (4, {"photometric": "RGB", "interleave": "band"}),
+        (3, {"bigtiff": "YES", "endianness": "BIG"}),
+    ],
+)
+def test_tiffs_that_only_gdal_reads(tmp_path, count, options):
+    bands = np.moveaxis(np.dstack([noise(), noise(seed=1)]), -1, 0)[:count]
+    path = save_geotiff(tmp_path / "a.tif", bands, None, None, **options)
+    assert np.array_equal(Stored(path).pixels(), noise())
+
+
+@pytest.mark.parametrize(
+    ("count", "dtype", "nodata"),
+    [(6, "uint16", None), (4, "float32", None), (4, "uint16", None), (4, "uint8", 0)],
+)
+def test_an_alpha_band_marks_nodata_in_any_layout(tmp_path, count, dtype, nodata):
+    bands = np.full((count, 48, 64), 255, dtype)
+    bands[-1, :, :10] = 0
+    path = save_geotiff(tmp_path / "a.tif", bands, nodata=nodata)
+    with rasterio.open(path, "r+") as file:
+        file.colorinterp = [*file.colorinterp[:-1], ColorInterp.alpha]
+    assert np.array_equal(Stored(path).open().valid(), bands[-1] > 0)
+
+
+@pytest.mark.parametrize(("dtype", "nodata"), [("uint16", 65535), ("uint8", 15), ("int8", -1)])
+def test_a_label_rasters_nodata_is_void(tmp_path, dtype, nodata):
+    path = save_geotiff(tmp_path / "a.tif", np.array([[[0, 3, nodata]]], dtype), nodata=nodata)
+    assert Stored(path).values().tolist() == [[0, 3, 255]]

@@ -20,7 +20,9 @@ from mlflow import MlflowClient
 from tapetum.core.errors import UserError
 from tapetum.data.writing import write_dataset
 from tapetum.pipelines.cluster.scheduling import seconds_to_next
+from tapetum.pipelines.cluster.submission import Submission
 from tapetum.workflow.cluster.settings import load_cluster
+from tapetum.workflow.cluster.slurm import Queued
 from tapetum.workflow.store import local_uri
 
 STARTER = Path(__file__).parents[3] / "shared/tools/slurm-local.sh"
@@ -232,3 +234,15 @@ def test_a_wrong_resource_is_named(tmp_path, monkeypatch):
     Path("conf/local/cluster.yml").write_text("stages: {'train_*': {gpu: 2}}")
     with pytest.raises(UserError, match=r"cluster.yml: `stages.train_\*.gpu` .* `gpus`"):
         load_cluster("default")
+
+
+def test_a_job_over_a_limit_is_stuck_and_one_that_waits_its_turn_is_not():
+    stuck = ["QOSMaxWallDurationPerJobLimit", "AssocMaxCpuPerJobLimit", "JobHeldAdmin"]
+    for reason in [*stuck, "Priority", "QOSMaxJobsPerUserLimit", "AssocGrpGRES"]:
+        assert Queued("", "PENDING", reason, "").is_stuck == (reason in stuck)
+
+
+def test_a_strangers_job_with_a_reused_id_is_not_ours():
+    submission = Submission("default", "old", jobs={"train_it": "7", "finish": "8"})
+    queue = {job: Queued(name, "", "", "") for job, name in [("7", "md"), ("8", "default.finish")]}
+    assert list(submission.queued(queue)) == ["finish"]

@@ -124,6 +124,9 @@ def test_an_htc_setting_reruns_htc_and_what_follows(workspace):
         "20",
         "100",
     }
+    run(workspace, "git", "checkout", "--", PARAMETERS)
+    assert repro(workspace) == {"report"}
+    assert scores(workspace, "htc")["max_detections"] == 100
 
 
 def test_a_misspelt_setting_stops_the_first_stage(workspace):

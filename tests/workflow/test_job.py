@@ -56,3 +56,11 @@ def test_a_dead_tracking_server_does_not_stop_training(monkeypatch, capsys):
         with job.running():
             job.log(CURVE)
     assert capsys.readouterr().err.count("goes on without MLflow") == 1
+
+
+def test_a_workspaces_name_may_look_like_a_url(tmp_path, monkeypatch):
+    (home := tmp_path / "my%20survey?").mkdir()
+    monkeypatch.chdir(home)
+    client, experiment = open_store("demo")
+    assert client.get_experiment(experiment).name == "tapetum-demo"
+    assert list(tmp_path.iterdir()) == [home] and (home / "mlflow/mlflow.db").stat().st_size

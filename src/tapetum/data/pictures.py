@@ -26,7 +26,7 @@ Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, 
 # We check sizes ourselves, and a picture needs neither sound EXIF nor a place on Earth.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")
-warnings.filterwarnings("ignore", "Dataset has no geotransform")
+warnings.filterwarnings("ignore", "Dataset has no geotransform|The dataset's nodata attribute")
 
 
 class Picture(Hashable, Protocol):
@@ -99,14 +99,17 @@ class Stored:
         from tapetum.data.rasters import Raster  # GDAL is slow to import
 
         raster = Raster(self.path, "GTiff" if is_tiff else "PNG", self.bands)
-        return None if raster.is_photo and not self.bands else raster
+        is_big = b"+" in start[2:4]  # Pillow reads only some BigTIFFs
+        return None if raster.is_photo and not (self.bands or is_big) else raster
 
     @contextmanager
     def image(self) -> Iterator[Image.Image]:
         """Opened, and not yet decoded. What then goes wrong is blamed on the file."""
-        source = self.path if self.length < 0 else BytesIO(self.read_bytes())
-        try:
-            with Image.open(source, formats=FORMATS) as image:
+        try:  # given a path, Pillow maps a plain TIFF into memory, and scrambles a turned one
+            with (
+                self.path.open("rb") if self.length < 0 else BytesIO(self.read_bytes()) as source,
+                Image.open(source, formats=FORMATS) as image,
+            ):
                 check_pixels(self.path, image.size)
                 yield image
         except Image.DecompressionBombError:

@@ -9,7 +9,7 @@ import numpy as np
 import rasterio
 from rasterio import warp
 from rasterio._err import CPLE_BaseError
-from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.enums import ColorInterp, Interleaving, MaskFlags
 from rasterio.env import get_gdal_config, set_gdal_config
 from rasterio.errors import RasterioError
 
@@ -57,7 +57,9 @@ class Raster(Scene):
         file = self.file
         is_plain = not (self.ground or self.is_deep or self.notes or file.nodata is not None)
         is_plain &= (file.compression and file.compression.value) in PILLOWS
-        return is_plain and file.count <= 4 and file.width * file.height <= MOST_PIXELS // 4
+        is_plain &= file.count == 1 or file.interleaving == Interleaving.pixel
+        is_plain &= file.count <= 2 or file.colorinterp in {RGB, (*RGB, ColorInterp.alpha)}
+        return is_plain and not self._has_mask and file.width * file.height <= MOST_PIXELS // 4
 
     def read(self, window: Window | None = None) -> np.ndarray:
         x1, y1, x2, y2 = window or (0, 0, *self.size[::-1])
@@ -77,14 +79,16 @@ class Raster(Scene):
         return _valid(*self._overview) if self.has_nodata else None
 
     def values(self) -> np.ndarray:
-        """A label picture's (H, W) numbers or (H, W, 3) colours. Negatives and NaN become 255."""
+        """A label picture's (H, W) numbers or (H, W, 3) colours. Nodata other than 0 is 255."""
         check_pixels(self.path, self.size)
         with self._blamed():
             values = np.moveaxis(
                 self.file.read(self.bands[: 3 if self.file.count > 2 else 1]), 0, -1
             )
+        if self.file.nodata and values.shape[2] == 1:
+            values = np.where(values == self.file.nodata, np.uint8(255), values)
         if self.is_deep:
-            known = np.where((values >= 0) & (values < 2**16), values, 255)
+            known = np.where((values >= 0) & (values < 2**16), values, np.uint16(255))
             values = known.astype(np.uint16)
             if (values != known).any():
                 raise UserError(f"{self.path} holds fractions, not class numbers. Export it again.")
@@ -92,7 +96,7 @@ class Raster(Scene):
 
     @cached_property
     def has_nodata(self) -> bool:  # type: ignore[override]
-        return self._has_mask or self.file.dtypes[0].startswith("float")
+        return self._has_mask or bool(self._alpha) or self.file.dtypes[0].startswith("float")
 
     @cached_property
     def levels(self) -> tuple[float, float] | None:  # type: ignore[override]
@@ -138,13 +142,18 @@ class Raster(Scene):
 
     @cached_property
     def _has_mask(self) -> bool:
+        """By a nodata value or a mask. GDAL heeds alpha only in some layouts, so we read that."""
+        return not {MaskFlags.alpha, MaskFlags.all_valid} & set(self.file.mask_flag_enums[0])
+
+    @cached_property
+    def _alpha(self) -> int | None:
         """GDAL tags a fourth 8-bit band as alpha even if it is infrared, which has many values."""
-        flags = self.file.mask_flag_enums[0]
-        if MaskFlags.alpha not in flags:
-            return MaskFlags.all_valid not in flags
+        if ColorInterp.alpha not in self.file.colorinterp:
+            return None
+        band = self.file.colorinterp.index(ColorInterp.alpha) + 1
         with self._blamed():
-            alpha = self.file.read_masks(1, out_shape=self._shape(256))
-        return bool(np.isin(alpha, (0, 255)).mean() > 0.9 and alpha.any())
+            alpha = self.file.read(band, out_shape=self._shape(256))
+        return band if alpha.any() and np.isin(alpha, (0, alpha.max())).mean() > 0.9 else None
 
     @cached_property
     def _overview(self) -> tuple[np.ndarray, np.ndarray | None]:
@@ -171,6 +180,9 @@ class Raster(Scene):
         }
         with self._blamed():
             masks = self.file.read_masks(self.bands, **where) > 0 if self._has_mask else None
+            if self._alpha:
+                shown = self.file.read([self._alpha] * 3, **where) > 0
+                masks = shown if masks is None else masks & shown
             return self.file.read(self.bands, **where), masks
 
     def _pixels_of(self, values: np.ndarray, masks: np.ndarray | None) -> np.ndarray:

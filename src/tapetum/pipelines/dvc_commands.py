@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
@@ -22,6 +23,13 @@ PATIENCE = 10  # seconds; a killed stage's loaders hold its lock for a moment lo
 
 class Busy(UserError):
     """Another command is at work on the profile."""
+
+
+class _LockLoader(yaml.CSafeLoader):
+    """DVC writes YAML 1.2, in which 5e-05 is a number. Its own parser is far slower."""
+
+
+_LockLoader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"^-?\d+e[-+]\d+$"), None)
 
 
 @contextmanager
@@ -75,7 +83,7 @@ def lock_path(profile: str) -> Path:
 def recorded(profile: str) -> dict[str, Any]:
     """The stages in dvc.lock."""
     file = lock_path(profile)
-    lock = yaml.load(file.read_bytes(), yaml.CSafeLoader) if file.exists() else None
+    lock = yaml.load(file.read_bytes(), _LockLoader) if file.exists() else None
     return (lock or {}).get("stages", {})
 
 

@@ -46,7 +46,11 @@ def _document(profile: str, stages: Sequence[Stage], root: str) -> dict[str, Any
 
     def section(name: str, outputs: Sequence[str], **more: Any) -> dict[str, Any]:
         command = {"cmd": f"tapetum stage {profile} {name}", "wdir": root.rstrip("/")}
-        return _filled(command | more | {"outs": [_output(each) for each in outputs]})
+        lists = {
+            key: [_output(each) for each in outputs if _list_of(each) == key]
+            for key in ("outs", "metrics", "plots")
+        }
+        return _filled(command | more | lists)
 
     sections = {"resolve": section("resolve", [resolved], always_changed=True)}
     for stage in stages:
@@ -57,19 +61,20 @@ def _document(profile: str, stages: Sequence[Stage], root: str) -> dict[str, Any
             deps=[entry(name).filepath for name in sorted(set(stage.inputs.values()))],
             params=[{entry(resolved).filepath: [stage.name]}],
         )
-    outputs = {
-        root + entry(o).filepath: entry(o).metadata for stage in stages for o in stage.outputs
-    }
-    metrics = [path for path, metadata in outputs.items() if "metrics" in metadata]
-    plots = {path: metadata["plot"] for path, metadata in outputs.items() if "plot" in metadata}
-    listed = [{path: options} if options else path for path, options in plots.items()]
-    return _filled({"stages": sections, "metrics": metrics, "plots": listed})
+    return {"stages": sections}
+
+
+def _list_of(name: str) -> str:
+    """DVC restores no earlier run of a stage that has an uncached file among its `outs`."""
+    metadata = entry(name).metadata
+    return "metrics" if "metrics" in metadata else "plots" if "plot" in metadata else "outs"
 
 
 def _output(name: str) -> str | dict[str, Any]:
     output = entry(name)
     flags = {"cache": False} if "git" in output.metadata else {}
     flags |= {"persist": True} if "persist" in output.metadata else {}
+    flags |= output.metadata.get("plot", {})
     return {output.filepath: flags} if flags else output.filepath
 
 

@@ -20,7 +20,7 @@ DATABASE = FOLDER / "mlflow.db"
 
 
 def local_uri() -> str:
-    return f"sqlite:///{DATABASE.absolute().as_posix()}"
+    return _uri_of(DATABASE)
 
 
 def is_server() -> bool:
@@ -63,6 +63,10 @@ def _uri() -> str:
     return os.environ.get("MLFLOW_TRACKING_URI") or local_uri()
 
 
+def _uri_of(database: Path) -> str:
+    return "sqlite:///" + database.absolute().as_posix().replace("%", "%25").replace("?", "%3F")
+
+
 def _artifacts() -> str:
     return (FOLDER / "artifacts").absolute().as_uri()
 
@@ -86,7 +90,7 @@ def _create() -> None:
     from mlflow import MlflowClient
 
     with replacing(DATABASE) as draft:
-        client = MlflowClient(f"sqlite:///{draft.absolute().as_posix()}")
+        client = MlflowClient(_uri_of(draft))
         client.search_experiments()
         client._tracking_client.store.engine.dispose()
 

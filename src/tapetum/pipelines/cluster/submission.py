@@ -63,8 +63,13 @@ class Submission:
     def drop_snapshot(self) -> None:
         shutil.rmtree(self.snapshot, ignore_errors=True)
 
-    def is_active(self, queue: Mapping[str, Queued]) -> bool:
-        return any(job in queue for job in self.jobs.values())
+    def job_name(self, stage: str) -> str:
+        return f"{self.profile}.{stage}"
+
+    def queued(self, queue: Mapping[str, Queued]) -> dict[str, Queued]:
+        """The jobs that have not ended, by stage. Slurm reuses ids, so names must agree too."""
+        found = {stage: queue[job] for stage, job in self.jobs.items() if job in queue}
+        return {stage: job for stage, job in found.items() if job.name == self.job_name(stage)}
 
     def has_succeeded(self, stage: str) -> bool:
         status = self.file(stage, "status")
@@ -73,7 +78,7 @@ class Submission:
     def state(self, stage: str, queue: Mapping[str, Queued]) -> str:
         """Not every cluster keeps accounts, so each job leaves its exit status in a file."""
         log = self.file(stage, "log")
-        if job := queue.get(self.jobs[stage]):
+        if job := self.queued(queue).get(stage):
             detail = f"({job.reason})" if job.state == "PENDING" else f"see {log}"
             return f"{job.state.lower()} {detail}"
         if self.has_succeeded(stage):

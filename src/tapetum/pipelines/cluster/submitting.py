@@ -60,7 +60,7 @@ def submit(profile: str, patterns: Sequence[str] = (), *, is_tick: bool = False)
 def status(profile: str) -> None:
     slurm.require()
     queue, submissions = slurm.queue(), Submission.all(profile)
-    shown = [each for each in submissions[:-1] if each.is_active(queue)] + submissions[-1:]
+    shown = [each for each in submissions[:-1] if each.queued(queue)] + submissions[-1:]
     for submission in shown:
         print(f"Submitted {submission.name}:")
         width = max(map(len, submission.jobs), default=0)
@@ -73,7 +73,7 @@ def status(profile: str) -> None:
 def cancel(profile: str) -> None:
     slurm.require()
     queue = slurm.queue()
-    jobs = [job for each in Submission.all(profile) for job in each.jobs.values() if job in queue]
+    jobs = [each.jobs[stage] for each in Submission.all(profile) for stage in each.queued(queue)]
     slurm.cancel(reversed(jobs))
     print(f"Cancelled {len(jobs)} jobs. The next `submit` or `dvc repro` goes on from their work.")
 
@@ -81,7 +81,7 @@ def cancel(profile: str) -> None:
 def _refuse_twins(submission: Submission) -> None:
     queue = slurm.queue()
     for other in Submission.all(submission.profile):
-        if not other.is_active(queue):
+        if not other.queued(queue):
             other.drop_snapshot()
             continue
         same = [
@@ -89,7 +89,7 @@ def _refuse_twins(submission: Submission) -> None:
             for name, digest in submission.sections.items()
             if other.sections.get(name) == digest
         ]
-        if twins := [name for name in same if other.jobs.get(name) in queue and name != "report"]:
+        if twins := [name for name in same if name in other.queued(queue) and name != "report"]:
             raise UserError(f"Jobs for {some(twins)} are queued already. Wait, or use --cancel.")
 
 
@@ -105,7 +105,7 @@ def _send(cluster: Cluster, plan: Plan, submission: Submission, found: Mapping[s
 
     def send(name: str, script: str, asks: Resources, *more: str, mail: str = "") -> None:
         write_text(submission.file(name, "sh"), script)
-        title, log = f"{plan.profile}.{name}", submission.file(name, "log")
+        title, log = submission.job_name(name), submission.file(name, "log")
         options = ["--hold", "--requeue", *more, *slurm.options_for(asks, title, log, mail)]
         jobs[name] = slurm.submit(submission.file(name, "sh"), options)
 

@@ -53,9 +53,9 @@ def reporting_failure(profile: str) -> Iterator[None]:
 
 
 def _give_way_to_earlier_jobs(profile: str) -> None:
-    sent = [job for submission in Submission.all(profile) for job in submission.jobs.values()]
+    sent = Submission.all(profile)
     queue = slurm.queue() if sent and shutil.which("squeue") else {}
-    earlier = [queue[job] for job in sent if job in queue]
+    earlier = [job for submission in sent for job in submission.queued(queue).values()]
     if stuck := next((job for job in earlier if job.is_stuck), None):
         raise UserError(
             f"{stuck.name} cannot start ({stuck.reason}). Use `tapetum submit --cancel`."

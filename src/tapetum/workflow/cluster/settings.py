@@ -22,6 +22,10 @@ class Resources(Settings):
     hours: float = positive(4)
     options: tuple[str, ...] = ()  # more for sbatch, such as --account=lab
 
+    def __post_init__(self) -> None:
+        if any(option.startswith(("--clusters", "-M")) for option in self.options):
+            raise ValueError("jobs cannot be followed on another cluster, so submit from that one")
+
 
 @dataclass(frozen=True)
 class Cluster(Settings):

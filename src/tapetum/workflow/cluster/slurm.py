@@ -13,7 +13,18 @@ from tapetum.core.errors import UserError
 from tapetum.workflow.cluster.settings import Resources
 
 WARNING_SECONDS = 300  # before the time limit; Slurm may signal up to a minute sooner still
-NOT_INHERITED = ("SQUEUE_", "SLURM_", "SRUN_", "TAPETUM_HELD", "CUDA_VISIBLE_DEVICES")
+NOT_INHERITED = (
+    "SQUEUE_",
+    "SLURM_",
+    "SRUN_",
+    "SBATCH_CLUSTERS",
+    "TAPETUM_HELD",
+    "CUDA_VISIBLE_DEVICES",
+)
+STUCK = re.compile(  # the reasons for which a job would wait for ever
+    r"[Hh]eld|Never|NotAllowed|BadConstraints|Invalid(Account|QOS)|Max\w*Per(Job|Node)|QOSMin"
+    r"|Partition(Config|NodeLimit|TimeLimit)"
+)
 
 
 class Queued(NamedTuple):
@@ -24,7 +35,7 @@ class Queued(NamedTuple):
 
     @property
     def is_stuck(self) -> bool:
-        return bool(re.search("[Hh]eld|Never|Partition(Config|NodeLimit|TimeLimit)", self.reason))
+        return bool(STUCK.search(self.reason))
 
 
 def require() -> None:
@@ -34,14 +45,16 @@ def require() -> None:
 
 def options_for(resources: Resources, name: str, log: Path, mail: str = "") -> list[str]:
     devices = max(resources.gpus, 1)
+    sets_memory = any(option.startswith("--mem-per-") for option in resources.options)
     return [
         f"--job-name={name}",
         f"--output={str(log.absolute()).replace('%', '%%')}",
         "--open-mode=append",
+        "--export=ALL",
         f"--nodes={resources.nodes}",
         "--ntasks-per-node=1",
         f"--cpus-per-task={resources.cpus * devices}",
-        f"--mem={math.ceil(1024 * resources.memory_gb * devices)}M",
+        *[f"--mem={math.ceil(1024 * resources.memory_gb * devices)}M"] * (not sets_memory),
         f"--time={math.ceil(60 * resources.hours)}",
         *[f"--gres=gpu:{resources.gpus}"] * bool(resources.gpus),
         *[f"--partition={resources.partition}"] * bool(resources.partition),
