@@ -16,14 +16,14 @@ import yaml
 
 from tapetum.workflow.validation import merge
 
-STEPS_A_MINUTE = {"htc": 263, "nightformer": 440}
+STEPS_A_MINUTE = {"htc": 180, "nightformer": 440}
 DARK_FRAMES = {"camvid": "dusk.txt", "mfnet": "night.txt"}
 UNDARKENED = {"augmentation": {"camera": 0}}
 NO_PHASE_OR_RELIABLE_POINTS = {"network": {"texture": "none", "matching": "plain"}}
-PAPERS_RECIPE = {  # its optimiser, anchors and data, at the size of `small`
+PAPERS_RECIPE = {  # its optimiser, whose steps are quicker, anchors and data, at our size
     "train_on": {"instances": 0, "instances_dark": 1},
     "network": {"metering": False, "anchor_sides": [8], "anchors_cross_edges": False}
-    | {"semantic_loss": 0.2, "backbone": {"standardise": False}},
+    | {"normalised": False, "semantic_loss": 0.2, "backbone": {"standardise": False}},
     "augmentation": {
         "camera": 0,
         "focus": 0,
@@ -31,7 +31,13 @@ PAPERS_RECIPE = {  # its optimiser, anchors and data, at the size of `small`
         "symmetry": "mirror",
         "zoom": [0.5, 1.5],
     },
-    "training": {"optimizer": "sgd", "rate": 0.0031, "backbone_rate": 1, "weight_decay": 1e-4}
+    "training": {
+        "steps": 5 * 263,
+        "optimizer": "sgd",
+        "rate": 0.0031,
+        "backbone_rate": 1,
+        "weight_decay": 1e-4,
+    }
     | {"clip": 35, "decay": "none", "tenths": [0.3636, 0.7273, 0.9091]},
 }
 
@@ -47,7 +53,7 @@ VHR, CAMVID = {"instances": "vhr10"}, {"masks": "camvid"}
 WITH_LOL = VHR | {"night": "lol/our485/low"}
 ROWS = {
     **{f"vhr10-{minutes}": Row("htc", VHR, minutes) for minutes in (5, 10, 20, 60)},
-    "vhr10-5-undarkened": Row("htc", VHR, 5, UNDARKENED),
+    "vhr10-10-undarkened": Row("htc", VHR, 10, UNDARKENED),
     "vhr10-5-plain-flow": Row("htc", VHR, 5, {"network": {"residual_masks": False}}),
     "vhr10-cyclegan": Row("htc", WITH_LOL, 5),
     "vhr10-cyclegan-paper": Row("htc", WITH_LOL, 5, PAPERS_RECIPE),

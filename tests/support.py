@@ -31,7 +31,7 @@ def scenes(kind, train=4, val=2):
     return generate(kind, GeneratorSettings(train, val))
 
 
-def tiny_trainer(kind, dataset=None, **settings):
+def tiny_trainer(kind, dataset=None, start=None, **settings):
     dataset = dataset or scenes(LABELS.get(kind, "instances"))
     model = {"kind": kind, "train_on": {"day": 1}, **settings}
     if kind == "cyclegan":
@@ -39,7 +39,7 @@ def tiny_trainer(kind, dataset=None, **settings):
     datasets = {"day": {"kind": dataset.kind}, "night": {"kind": "photos"}}
     profile = validate(Profile, {"size": "tiny", "datasets": datasets, "models": {"it": model}})
     night = scenes("photos") if kind == "cyclegan" else None
-    return assemble(profile.recipe("it"), {"day": dataset}, night)
+    return assemble(profile.recipe("it"), {"day": dataset}, night, start=start)
 
 
 def first_batch(trainer):

@@ -31,6 +31,13 @@ def test_reordered_classes_give_the_same_scores_reordered():
     assert torch.allclose(new.predict(images).flip(1), old.predict(images), atol=1e-4)
 
 
+@pytest.mark.parametrize("normalised", [False, True])
+def test_a_stored_htc_is_fine_tuned_with_its_own_norms(normalised):
+    old = tiny_trainer("htc", network={"normalised": normalised}).model
+    new = tiny_trainer("htc", start=old, network={"normalised": not normalised}).model
+    torch.testing.assert_close(new.state_dict(), old.state_dict())
+
+
 def test_another_network_is_refused():
     old = tiny_trainer("htc").model
     with pytest.raises(UserError, match="no weights that fit"):

@@ -21,12 +21,15 @@ def always_due(monkeypatch):
     monkeypatch.setattr(checkpoint.Checkpoint, "is_due", lambda self: True)
 
 
-@pytest.mark.parametrize("kind", CLASS_NAMES)
-def test_a_resumed_run_ends_as_an_unbroken_one(kind, tmp_path, monkeypatch, always_due):
+@pytest.mark.parametrize(
+    ("kind", "optimizer"), [*((kind, "adamw") for kind in CLASS_NAMES), ("htc", "muon")]
+)
+def test_a_resumed_run_ends_as_an_unbroken_one(kind, optimizer, tmp_path, monkeypatch, always_due):
     monkeypatch.setenv("TAPETUM_DEVICE", "cpu")
     network = {"pool_size": 4} if kind == "cyclegan" else {}
     unbroken, broken, resumed = (
-        tiny_trainer(kind, training={"steps": 6}, network=network) for _ in range(3)
+        tiny_trainer(kind, training={"steps": 6, "optimizer": optimizer}, network=network)
+        for _ in range(3)
     )
     curve = unbroken.fit(tmp_path / "unbroken.pt", len)
     with pytest.raises(KeyboardInterrupt):

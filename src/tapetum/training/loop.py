@@ -46,7 +46,7 @@ class Trainer:
         ranks.join(hardware.device)
         (self.feeder.parts,) = ranks.largest(self.feeder.parts)
         self.ddp = DistributedDataParallel(model) if ranks.count() > 1 else None
-        self.optimizer = make_optimizer(model, settings)
+        self.optimizer = make_optimizer(model, settings, hardware.dtype)
         self.scaler = torch.GradScaler(hardware.device, enabled=hardware.dtype == torch.float16)
         self.trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
         self.replays = hardware.device == "cuda" and model.has_fixed_shapes and ranks.count() == 1

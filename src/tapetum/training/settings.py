@@ -12,7 +12,7 @@ class TrainingSettings(Settings):
     batch: int = positive(4)
     seed: int = non_negative(0)
 
-    optimizer: Literal["adamw", "sgd"] = "adamw"
+    optimizer: Literal["adamw", "muon", "sgd"] = "adamw"
     rate: float = positive(1e-3)
     backbone_rate: float = non_negative(1.0)  # a factor on `rate`
     enhancer_rate: float = non_negative(1.0)  # likewise, for the enhancer inside HTC

@@ -10,7 +10,7 @@ from tapetum.data.batches import Batches, Source
 from tapetum.data.crops import Cropper
 from tapetum.data.dataset import Dataset, all_classes
 from tapetum.data.settings import LABELS
-from tapetum.models.adapting import start_from
+from tapetum.models.adapting import start_from, with_norms_of
 from tapetum.models.backbone import load_pretrained
 from tapetum.models.kinds import model_class
 from tapetum.models.model import Model
@@ -46,7 +46,7 @@ def assemble(
     )
 
     torch.manual_seed(recipe.training.seed)
-    model = model_class(recipe.kind)(recipe.network, classes)
+    model = model_class(recipe.kind)(with_norms_of(start, recipe.network), classes)
     load_pretrained(model)
     if start:
         start_from(model, start)

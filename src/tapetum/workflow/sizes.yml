@@ -67,6 +67,7 @@ htc:
       <<: *slim_htc
       backbone: {name: convnext_atto.d2_in1k, frozen_stages: 0, frozen_norm: false, standardise: true}
       metering: true
+      normalised: true
       anchor_sides: [2, 4, 7]
       semantic_loss: 1
       width: 64
@@ -76,9 +77,17 @@ htc:
       positives: 16
       mask_positives: 6
       test_proposals: 300
-    augmentation: {<<: *overhead, crop: [224, 224], focus: 0.8}
+    augmentation: {<<: *overhead, crop: [224, 224], focus: 0.8, camera: 0.35}
     training:
-      {steps: 6000, batch: 4, rate: 1.0e-3, backbone_rate: 0.25, betas: [0.9, 0.98], warmup: 0.05, weight_decay: 0.05, clip: 10}
+      optimizer: muon
+      steps: 6000
+      batch: 4
+      rate: 1.0e-3
+      backbone_rate: 0.125
+      betas: [0.9, 0.98]
+      warmup: 0.05
+      weight_decay: 0.05
+      clip: 10
   base:
     network:
       backbone: {name: resnet50.tv_in1k}  # whose features keep their scale under frozen norms

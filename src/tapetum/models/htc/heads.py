@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from tapetum.models.htc.layers import conv, conv_relus, filled, kaiming, normal, xavier
+from tapetum.models.htc.layers import conv, conv_relus, filled, kaiming, normal, relu, xavier
 from tapetum.models.htc.settings import HTCSettings
 
 BOX_SIDE, MASK_SIDE = 7, 14
@@ -15,11 +15,12 @@ class BoxHead(nn.Module):
     def __init__(self, settings: HTCSettings, classes: int) -> None:
         super().__init__()
         hidden = settings.box_width
+        norm = nn.LayerNorm if settings.normalised else None
         self.hidden = nn.Sequential(
             filled(nn.Linear(BOX_SIDE**2 * settings.width, hidden), xavier),
-            nn.ReLU(inplace=True),
+            relu(hidden, norm),
             filled(nn.Linear(hidden, hidden), xavier),
-            nn.ReLU(inplace=True),
+            relu(hidden, norm),
         )
         self.logits = filled(nn.Linear(hidden, classes + 1), normal(0.01))
         self.deltas = filled(nn.Linear(hidden, 4), normal(0.001))
@@ -41,7 +42,7 @@ class MaskHead(nn.Module):
         self.predictor = nn.Sequential(  # (R, C, 14, 14) to (R, K, 28, 28) logits
             filled(nn.ConvTranspose2d(width, width, 2, stride=2), kaiming),
             nn.ReLU(inplace=True),
-            conv(width, classes, 1),
+            conv(width, classes, 1, normal(0.01) if settings.normalised else kaiming),
         )
 
     def forward(self, x: Tensor, previous: Tensor | None) -> Tensor:
@@ -58,9 +59,10 @@ class SemanticBranch(nn.Module):
     def __init__(self, settings: HTCSettings, classes: int) -> None:
         super().__init__()
         self.laterals = nn.ModuleList(conv_relus(settings.width, 1) for _ in range(5))
-        self.convs = conv_relus(settings.width, 3, settings.semantic_depth)
-        self.logits = conv(settings.width, classes + 1, 1)
-        self.embedding = conv_relus(settings.width, 1)
+        norm, fill = (nn.BatchNorm2d, normal(0.01)) if settings.normalised else (None, kaiming)
+        self.convs = conv_relus(settings.width, 3, settings.semantic_depth, norm)
+        self.logits = conv(settings.width, classes + 1, 1, fill)
+        self.embedding = conv_relus(settings.width, 1, fill=fill)
 
     def forward(self, pyramid: list[Tensor]) -> tuple[Tensor, Tensor]:
         size = pyramid[1].shape[-2:]

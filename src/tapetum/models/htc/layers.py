@@ -1,4 +1,4 @@
-"""Layers with HTC's initialisation. All have a zero bias and no norm."""
+"""Layers with HTC's initialisation. All have a zero bias."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 Layer = TypeVar("Layer", nn.Conv2d, nn.ConvTranspose2d, nn.Linear)
 Fill = Callable[[Tensor], Tensor]
+Norm = Callable[[int], nn.Module] | None
 
 xavier: Fill = nn.init.xavier_uniform_
 kaiming: Fill = partial(nn.init.kaiming_normal_, mode="fan_out", nonlinearity="relu")
@@ -28,6 +29,12 @@ def conv(inputs: int, outputs: int, kernel: int, fill: Fill = kaiming) -> nn.Con
     return filled(nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2), fill)
 
 
-def conv_relus(width: int, kernel: int, depth: int = 1) -> nn.Sequential:
-    pairs = ((conv(width, width, kernel), nn.ReLU(inplace=True)) for _ in range(depth))
+def relu(width: int, norm: Norm) -> nn.Module:
+    return nn.Sequential(norm(width), nn.ReLU(inplace=True)) if norm else nn.ReLU(inplace=True)
+
+
+def conv_relus(
+    width: int, kernel: int, depth: int = 1, norm: Norm = None, fill: Fill = kaiming
+) -> nn.Sequential:
+    pairs = ((conv(width, width, kernel, fill), relu(width, norm)) for _ in range(depth))
     return nn.Sequential(*(layer for pair in pairs for layer in pair))

@@ -32,7 +32,7 @@ class HTC(Model):
         if self.enhancer and settings.enhancer_frozen:
             self.enhancer.requires_grad_(False)
         self.backbone = Backbone(settings.backbone)
-        self.fpn = FPN(self.backbone.channels, settings.width)
+        self.fpn = FPN(self.backbone.channels, settings.width, normalised=settings.normalised)
         self.rpn = RPN(settings)
         self.semantic = SemanticBranch(settings, len(classes)) if settings.semantic else None
         self.cascade = Cascade(settings, len(classes))

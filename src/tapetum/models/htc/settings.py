@@ -16,6 +16,8 @@ class HTCSettings(ViewSettings):
     box_width: int = positive(1024)
     mask_depth: int = positive(4)
     residual_masks: bool = True
+    # Norms, and logits that start near 0. Narrow heads otherwise lose many units at a high rate.
+    normalised: bool = False
     semantic: bool = True
     semantic_depth: int = positive(4)
     semantic_loss: float = non_negative(0.2)
