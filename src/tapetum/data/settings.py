@@ -44,7 +44,7 @@ class TeacherSettings(Settings):
     train_on: tuple[str, ...] = field(metadata={"min_length": 1})  # datasets of masks
     name: str = "vit_small_patch14_reg4_dinov2.lvd142m"  # one of timm's DINOv2 models
     scale: float = positive(1.0)  # at which it sees pictures, as a network's `scale`
-    crops: int = positive(96)  # that it learns from
+    crops: int = positive(144)  # that it learns from
     likeness: float = share(0.84)  # the least that a photo must have to one of them
 
 

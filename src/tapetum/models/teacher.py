@@ -20,6 +20,7 @@ from tapetum.models.metering import metered
 
 PATCH = 14
 SIDE = 10.5  # of a patch in the pixels that it is shown, which are enlarged for finer labels
+CELLS = 3  # along a side of a patch, each with its own label, so that thin things survive
 LAYERS = [-4, -1]
 WIDTH, STEPS, BATCH, RATE = 256, 500, 512, 3e-3  # of the head, which learns from single patches
 BALANCE = 0.75  # patches are drawn by their class's area, to minus this power
@@ -34,7 +35,8 @@ class Teacher(nn.Module):
             nn.Dropout(0.2),
             nn.Linear(len(LAYERS) * self.encoder.embed_dim, WIDTH),
             nn.GELU(),
-            nn.Linear(WIDTH, classes),
+            nn.Linear(WIDTH, classes * CELLS**2),
+            nn.Unflatten(-1, (classes, CELLS**2)),
         )
         self.to(hardware.device)
 
@@ -49,10 +51,11 @@ class Teacher(nn.Module):
         return torch.cat(levels, 1).permute(0, 2, 3, 1)
 
     def learn(self, batches: Iterable[Batch]) -> None:
-        """Fit the head to each patch's shares of the classes, and remember how the crops look."""
+        """Fit the head to each cell's shares of the classes, and remember how the crops look."""
         examples = zip(*map(self._examples, batches), strict=True)
         features, shares, self.gists = map(torch.cat, examples)
-        odds = shares @ shares.sum(0).clamp(min=1) ** -BALANCE
+        areas = shares.mean(2)  # (patches, classes)
+        odds = areas @ areas.sum(0).clamp(min=1) ** -BALANCE
         optimizer = torch.optim.AdamW(self.head.parameters(), weight_decay=0.05)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, RATE, STEPS)
         for rows in torch.multinomial(odds, STEPS * BATCH, replacement=True).split(BATCH):
@@ -66,7 +69,7 @@ class Teacher(nn.Module):
     def predict(self, images: Tensor) -> tuple[Tensor, Tensor]:
         """(B, classes, H, W) logits, and each picture's (B,) likeness to what it learned from."""
         features = self.features(images).float()
-        logits = self.head(features).permute(0, 3, 1, 2)
+        logits = F.pixel_shuffle(self.head(features).flatten(3).permute(0, 3, 1, 2), CELLS)
         likeness = (_gist(features) @ self.gists.T).amax(1)
         return F.interpolate(logits, images.shape[2:], mode="bilinear"), likeness
 
@@ -76,7 +79,10 @@ class Teacher(nn.Module):
         features = self.features(batch.images[..., :height, :width])
         classes = torch.arange(self.classes, device=features.device)
         masks = batch.labels[:, None, :height, :width] == classes[:, None, None]
-        shares = F.interpolate(masks.float(), features.shape[1:3], mode="area").permute(0, 2, 3, 1)
+        cells = F.interpolate(masks.float(), [CELLS * n for n in features.shape[1:3]], mode="area")
+        shares = (
+            F.pixel_unshuffle(cells, CELLS).permute(0, 2, 3, 1).unflatten(3, (self.classes, -1))
+        )
         return features.flatten(0, 2), shares.flatten(0, 2), _gist(features.float())
 
 
