@@ -6,13 +6,15 @@ import shutil
 import signal
 import subprocess
 from contextlib import chdir
+from dataclasses import replace
 
 import pytest
-from support import run, scenes, street_workspace, tiny_trainer, wait_for
+from support import edit, run, scenes, street_workspace, tiny_trainer, wait_for
 
 from mlflow import MlflowClient
 from tapetum.core.errors import UserError
 from tapetum.core.interruption import Interrupted
+from tapetum.data.writing import write_dataset
 from tapetum.inference.predictor import Predictor
 from tapetum.pipelines.nodes.darken import darken
 from tapetum.workflow.store import local_uri
@@ -91,6 +93,21 @@ def test_a_finished_model_that_dvc_never_recorded_is_not_trained_again(tmp_path)
     assert (workspace / "data/default/records/it.json").read_text() == record
     run(workspace, "dvc", "repro", "resolve")
     assert not list(workspace.glob("data/.scratch/*/outputs"))
+
+
+def test_a_scored_picture_that_is_added_to_another_dataset_stops_the_run(tmp_path):
+    changes = {"datasets": {"dusk": {"kind": "masks", "hold_out": 0}}}
+    changes["models"] = {"it": {"score_on": ["street", "dusk"]}}
+    workspace = street_workspace(tmp_path, **changes)
+    street = scenes("masks", train=7, val=0)
+    write_dataset(replace(street, train=street.train[5:]), tmp_path / "dusk")
+    edit(workspace / "conf/local/sources.yml", lambda x: x.update(dusk=str(tmp_path / "dusk")))
+    run(workspace, "dvc", "repro", "check")
+    shutil.rmtree(tmp_path / "street")
+    write_dataset(street, tmp_path / "street")
+    result = run(workspace, "dvc", "repro", succeeds=False)
+    assert "`street` would be both learned from and scored" in " ".join(result.stderr.split())
+    assert not (workspace / MODEL).exists()
 
 
 def test_a_full_disk_spares_the_last_checkpoint(tmp_path):

@@ -60,6 +60,6 @@ def test_a_model_that_does_not_suit_its_datasets_is_named(changes, message):
         "whole": replace(street, val=()),
     }
     model = {"train_on": ["street"], "score_on": ["street"], "prototypes": 7}
-    check({"mine": model}, datasets)
+    check({"mine": model}, {}, datasets)
     with pytest.raises(UserError, match=f"models.mine.*{message}"):
-        check({"mine": model | changes}, datasets)
+        check({"mine": model | changes}, {}, datasets)

@@ -1,11 +1,12 @@
 """Pictures that would be both learned from and scored."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import KDTree
 
+from tapetum.core.errors import UserError, some
 from tapetum.data.dataset import Dataset, Problem, Sample, left_out
 
 FLAT = 2  # grey levels of deviation, under which all pictures look alike
@@ -27,6 +28,19 @@ def without_copies(dataset: Dataset) -> Dataset:
         train=tuple(sample for n, sample in enumerate(dataset.train) if n not in twins),
         spare=dataset.spare + tuple(dataset.train[n] for n in twins),
     ).noting(left_out("training pictures that are in both training and validation", names))
+
+
+def refuse_shared(
+    learned: Mapping[str, Sequence[Sample]], scored: Mapping[str, Sequence[Sample]]
+) -> None:
+    """No dataset may teach a picture that another one scores. Both map names to pictures."""
+    for name, samples in learned.items():
+        for other in sorted(set(scored) - {name}):
+            if twins := [samples[place].name for place in copies(samples, scored[other])]:
+                raise UserError(
+                    f"{some(twins, 3)} in `{name}` would be both learned from and scored, as "
+                    f"`{other}` has copies. Give each dataset pictures of its own."
+                )
 
 
 def copies(samples: Sequence[Sample], others: Sequence[Sample]) -> dict[int, Sample]:

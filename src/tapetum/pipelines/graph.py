@@ -78,9 +78,27 @@ class _Graph:
                     "prototypes": getattr(recipe.network, "prototypes", None),
                 }
         names = [name for each in models.values() for name in each["train_on"] + each["score_on"]]
-        if models:
+        apart = {name: sides for name in self.profile.models if (sides := self._apart(name))}
+        names += [name for sides in apart.values() for each in sides.values() for name in each]
+        if names:
             inputs = {f"datasets.{name}": self.at(name, "pack") for name in names}
-            yield self.stage("check", settings={"models": models}, inputs=inputs)
+            yield self.stage("check", settings={"models": models, "apart": apart}, inputs=inputs)
+
+    def _apart(self, name: str) -> dict[str, list[str]]:
+        """The user's datasets that could leak into each other's scores, as folders change."""
+        profile = self.profile
+        learned, scored = (
+            {each for each in names if profile.datasets[each].is_users}
+            for names in (
+                profile.learned_by(name),
+                map(profile.original, profile.models[name].score_on),
+            )
+        )
+        sides = {
+            "learned": [each for each in sorted(learned) if scored - {each}],
+            "scored": [each for each in sorted(scored) if learned - {each}],
+        }
+        return sides if sides["learned"] else {}
 
     def labelling(self, name: str) -> Iterator[Stage]:
         dataset = self.profile.datasets[name]

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
-from tapetum.core.errors import UserError, some
+from tapetum.core.errors import UserError
 from tapetum.data.dataset import Dataset, Sample, all_classes
-from tapetum.data.leaks import copies
+from tapetum.data.leaks import refuse_shared
 from tapetum.data.preparing import split
 from tapetum.data.reading import read_dataset
 from tapetum.data.settings import DatasetKind, ReadingSettings
@@ -49,13 +49,7 @@ def read_sources(
         path = sources["night_val"]
         datasets["night_val"] = _read_night_val(path, labelled, "night" in datasets, ignore, bands)
         scored["night_val"] = datasets["night_val"].scored
-    for name, samples in learned.items():
-        others = [sample for other, each in scored.items() if other != name for sample in each]
-        if twins := [samples[place].name for place in copies(samples, others)]:
-            raise UserError(
-                f"{some(twins, 3)} in {sources[name]} would be both learned from and scored. "
-                "Give each option pictures of its own."
-            )
+    refuse_shared(learned, scored)
     return datasets
 
 

@@ -61,6 +61,10 @@ class DatasetEntry(ReadingSettings):
         return bool(self.darken or self.label)
 
     @property
+    def is_users(self) -> bool:
+        return not (self.public or self.generate or self.is_derived)
+
+    @property
     def reading(self) -> ReadingSettings:
         return ReadingSettings(*(getattr(self, each.name) for each in fields(ReadingSettings)))
 
@@ -181,6 +185,16 @@ class Profile(Settings):
         """The datasets that its labels come from."""
         teacher = self.datasets[name].teacher
         return teacher.train_on if teacher else (self.original(name),)
+
+    def learned_by(self, name: str) -> set[str]:
+        """The datasets whose pictures reach a model, also by a teacher, darkener or enhancer."""
+        models, used = [name], set()
+        for model in map(self.models.__getitem__, models):  # which grows as helpers turn up
+            own = [each for each, weight in model.train_on.items() if weight]
+            helpers = {model.enhancer, *(self.datasets[each].darkener for each in own)}
+            models += [each for each in helpers if each and each not in models]
+            used |= {*own, *filter(None, [model.night])}
+        return {x for each in used for x in (self.original(each), *self.labels_of(each))}
 
     def recipe(self, name: str) -> Recipe:
         """The paper's settings, changed by those of the model's size, and then by its own."""

@@ -81,7 +81,7 @@ def cancel(profile: str) -> None:
 def _refuse_twins(submission: Submission) -> None:
     queue = slurm.queue()
     for other in Submission.all(submission.profile):
-        if not other.queued(queue):
+        if not (queued := other.queued(queue)):
             other.drop_snapshot()
             continue
         same = [
@@ -89,7 +89,7 @@ def _refuse_twins(submission: Submission) -> None:
             for name, digest in submission.sections.items()
             if other.sections.get(name) == digest
         ]
-        if twins := [name for name in same if name in other.queued(queue) and name != "report"]:
+        if twins := [name for name in same if name in queued and name != "report"]:
             raise UserError(f"Jobs for {some(twins)} are queued already. Wait, or use --cancel.")
 
 
