@@ -26,6 +26,7 @@ stages:
     - reports/demo/splits/aerial.json:
         cache: false
         persist: true
+    - data/demo/thumbnails/aerial.npz
   generate_street:
     cmd: tapetum stage demo generate_street
     params:
@@ -45,6 +46,7 @@ stages:
     - reports/demo/splits/street.json:
         cache: false
         persist: true
+    - data/demo/thumbnails/street.npz
   generate_night:
     cmd: tapetum stage demo generate_night
     params:
@@ -64,6 +66,7 @@ stages:
     - reports/demo/splits/night.json:
         cache: false
         persist: true
+    - data/demo/thumbnails/night.npz
   check:
     cmd: tapetum stage demo check
     deps:

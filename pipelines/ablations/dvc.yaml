@@ -31,6 +31,7 @@ stages:
     - reports/ablations/splits/nightcity.json:
         cache: false
         persist: true
+    - data/ablations/thumbnails/nightcity.npz
   fetch_bdd100k:
     cmd: tapetum stage ablations fetch_bdd100k
     wdir: ../..
@@ -54,6 +55,7 @@ stages:
     - reports/ablations/splits/bdd100k.json:
         cache: false
         persist: true
+    - data/ablations/thumbnails/bdd100k.npz
   fetch_bdd100k_night:
     cmd: tapetum stage ablations fetch_bdd100k_night
     wdir: ../..
@@ -77,6 +79,7 @@ stages:
     - reports/ablations/splits/bdd100k_night.json:
         cache: false
         persist: true
+    - data/ablations/thumbnails/bdd100k_night.npz
   check:
     cmd: tapetum stage ablations check
     wdir: ../..

@@ -31,6 +31,7 @@ stages:
     - reports/best/splits/isaid.json:
         cache: false
         persist: true
+    - data/best/thumbnails/isaid.npz
   fetch_lol:
     cmd: tapetum stage best fetch_lol
     wdir: ../..
@@ -54,6 +55,7 @@ stages:
     - reports/best/splits/lol.json:
         cache: false
         persist: true
+    - data/best/thumbnails/lol.npz
   fetch_nightcity:
     cmd: tapetum stage best fetch_nightcity
     wdir: ../..
@@ -77,6 +79,7 @@ stages:
     - reports/best/splits/nightcity.json:
         cache: false
         persist: true
+    - data/best/thumbnails/nightcity.npz
   fetch_nightcity_fine:
     cmd: tapetum stage best fetch_nightcity_fine
     wdir: ../..
@@ -100,6 +103,7 @@ stages:
     - reports/best/splits/nightcity_fine.json:
         cache: false
         persist: true
+    - data/best/thumbnails/nightcity_fine.npz
   fetch_cityscapes:
     cmd: tapetum stage best fetch_cityscapes
     wdir: ../..
@@ -123,6 +127,7 @@ stages:
     - reports/best/splits/cityscapes.json:
         cache: false
         persist: true
+    - data/best/thumbnails/cityscapes.npz
   fetch_bdd100k:
     cmd: tapetum stage best fetch_bdd100k
     wdir: ../..
@@ -146,6 +151,7 @@ stages:
     - reports/best/splits/bdd100k.json:
         cache: false
         persist: true
+    - data/best/thumbnails/bdd100k.npz
   fetch_bdd100k_night:
     cmd: tapetum stage best fetch_bdd100k_night
     wdir: ../..
@@ -169,6 +175,7 @@ stages:
     - reports/best/splits/bdd100k_night.json:
         cache: false
         persist: true
+    - data/best/thumbnails/bdd100k_night.npz
   fetch_dark_zurich:
     cmd: tapetum stage best fetch_dark_zurich
     wdir: ../..
@@ -192,6 +199,7 @@ stages:
     - reports/best/splits/dark_zurich.json:
         cache: false
         persist: true
+    - data/best/thumbnails/dark_zurich.npz
   check:
     cmd: tapetum stage best check
     wdir: ../..

@@ -31,6 +31,7 @@ stages:
     - reports/paper/splits/isaid.json:
         cache: false
         persist: true
+    - data/paper/thumbnails/isaid.npz
   fetch_lol:
     cmd: tapetum stage paper fetch_lol
     wdir: ../..
@@ -54,6 +55,7 @@ stages:
     - reports/paper/splits/lol.json:
         cache: false
         persist: true
+    - data/paper/thumbnails/lol.npz
   fetch_lol_eval15:
     cmd: tapetum stage paper fetch_lol_eval15
     wdir: ../..
@@ -77,6 +79,7 @@ stages:
     - reports/paper/splits/lol_eval15.json:
         cache: false
         persist: true
+    - data/paper/thumbnails/lol_eval15.npz
   fetch_nightcity:
     cmd: tapetum stage paper fetch_nightcity
     wdir: ../..
@@ -100,6 +103,7 @@ stages:
     - reports/paper/splits/nightcity.json:
         cache: false
         persist: true
+    - data/paper/thumbnails/nightcity.npz
   fetch_nightcity_fine:
     cmd: tapetum stage paper fetch_nightcity_fine
     wdir: ../..
@@ -123,6 +127,7 @@ stages:
     - reports/paper/splits/nightcity_fine.json:
         cache: false
         persist: true
+    - data/paper/thumbnails/nightcity_fine.npz
   fetch_cityscapes:
     cmd: tapetum stage paper fetch_cityscapes
     wdir: ../..
@@ -146,6 +151,7 @@ stages:
     - reports/paper/splits/cityscapes.json:
         cache: false
         persist: true
+    - data/paper/thumbnails/cityscapes.npz
   fetch_bdd100k:
     cmd: tapetum stage paper fetch_bdd100k
     wdir: ../..
@@ -169,6 +175,7 @@ stages:
     - reports/paper/splits/bdd100k.json:
         cache: false
         persist: true
+    - data/paper/thumbnails/bdd100k.npz
   fetch_bdd100k_night:
     cmd: tapetum stage paper fetch_bdd100k_night
     wdir: ../..
@@ -192,6 +199,7 @@ stages:
     - reports/paper/splits/bdd100k_night.json:
         cache: false
         persist: true
+    - data/paper/thumbnails/bdd100k_night.npz
   check:
     cmd: tapetum stage paper check
     wdir: ../..

@@ -31,6 +31,7 @@ stages:
     - reports/trial/splits/vhr10.json:
         cache: false
         persist: true
+    - data/trial/thumbnails/vhr10.npz
   fetch_camvid:
     cmd: tapetum stage trial fetch_camvid
     wdir: ../..
@@ -54,6 +55,7 @@ stages:
     - reports/trial/splits/camvid.json:
         cache: false
         persist: true
+    - data/trial/thumbnails/camvid.npz
   check:
     cmd: tapetum stage trial check
     wdir: ../..

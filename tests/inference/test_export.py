@@ -75,7 +75,7 @@ def test_nightformer_with_its_fourier_transform(tmp_path):
 
 @pytest.mark.slow
 def test_htc_with_its_enhancer_and_a_picture_with_no_objects(tmp_path):
-    model = trained("htc", 150, scale=0.8, enhancer={"width": 8})
+    model = trained("htc", 150, scale=0.8, normalised=True, enhancer={"width": 8})
     images = [np.full((90, 70, 3), 90, np.uint8), *pictures("instances")]
     best = [max([0, *(x.score for x in r.instances)]) for r in Predictor(model).predict(images, 0)]
     least = (min(best) + max(best)) / 2  # which leaves one picture with no objects

@@ -96,7 +96,7 @@ def test_a_finished_model_that_dvc_never_recorded_is_not_trained_again(tmp_path)
 
 
 def test_a_scored_picture_that_is_added_to_another_dataset_stops_the_run(tmp_path):
-    changes = {"datasets": {"dusk": {"kind": "masks", "hold_out": 0}}}
+    changes = {"datasets": {"dusk": {"kind": "masks", "hold_out": 0, "tile": 64}}}
     changes["models"] = {"it": {"score_on": ["street", "dusk"]}}
     workspace = street_workspace(tmp_path, **changes)
     street = scenes("masks", train=7, val=0)
@@ -106,7 +106,7 @@ def test_a_scored_picture_that_is_added_to_another_dataset_stops_the_run(tmp_pat
     shutil.rmtree(tmp_path / "street")
     write_dataset(street, tmp_path / "street")
     result = run(workspace, "dvc", "repro", succeeds=False)
-    assert "`street` would be both learned from and scored" in " ".join(result.stderr.split())
+    assert "both learned from and scored, in `street` and `dusk`" in " ".join(result.stderr.split())
     assert not (workspace / MODEL).exists()
 
 

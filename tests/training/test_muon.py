@@ -16,7 +16,7 @@ def test_singular_values_go_near_one_and_their_vectors_stay(shape, dtype, scale)
     torch.manual_seed(0)
     u, _, v = torch.linalg.svd(torch.randn(shape), full_matrices=False)
     matrix = scale * u * torch.logspace(0, -1.3, 48) @ v
-    core = u.T @ orthogonalised(matrix.to(dtype)).float() @ v.T
+    core = u.T @ orthogonalised(torch.stack([matrix, 100 * matrix]).to(dtype))[0].float() @ v.T
     assert core.diag().min() > 0.65 and core.diag().max() < 1.25
     assert (core - core.diag().diag()).abs().max() < 0.05
 
@@ -41,12 +41,13 @@ def test_no_gradient_is_no_step():
     assert (unused == 1).all() and (flat == 1).all()
 
 
-def test_an_overflow_in_float16_skips_the_whole_step():
-    weights = torch.ones(40, 40, requires_grad=True)
-    optimizer, scaler = matrices(weights), torch.GradScaler("cpu")
-    scaler.scale((weights * torch.inf).sum()).backward()
-    scaler.step(optimizer)
-    assert (weights == 1).all() and not optimizer.state
+def test_an_overflow_in_float16_skips_the_whole_step(monkeypatch):
+    monkeypatch.setenv("TAPETUM_PRECISION", "float16")
+    trainer = tiny_trainer("htc", training={"optimizer": "muon", "warmup": 0})
+    before = [weights.clone() for weights in trainer.trained]
+    trainer.scaler.scale(sum(weights.sum() for weights in trainer.trained) * torch.inf).backward()
+    trainer.scaler.step(trainer.optimizer)
+    assert all(map(torch.equal, trainer.trained, before))
 
 
 def test_other_weights_step_as_in_adamw():

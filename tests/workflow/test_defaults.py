@@ -90,6 +90,8 @@ def test_night_photos_are_labelled_for_nightformer_and_never_scored():
     profile = profile_for(datasets)
     assert "night_labelled" in profile.recipe("nightformer").train_on
     assert profile.learned_by("nightformer") == {"masks", "masks_2", "night"}
+    untaught = validate(Profile, default_parameters(datasets, "tiny", None))
+    assert "night" in untaught.learned_by("nightformer")  # through the darkener
     assert profile.labels_of("night_labelled") == ("masks", "masks_2")
     assert "night_labelled" not in default_parameters(datasets, "tiny", None)["datasets"]
 

@@ -26,6 +26,10 @@
   filepath: reports/{profile}/splits/{dataset}.json
   metadata: {git: true, persist: true}
 
+"{profile}.{dataset}.thumbnails":
+  type: tapetum.pipelines.datasets.thumbnails.ThumbnailFile
+  filepath: data/{profile}/thumbnails/{dataset}.npz
+
 "{profile}.{dataset}.audit":
   type: tapetum.pipelines.datasets.files.JSONFile
   filepath: reports/{profile}/audits/{dataset}.json

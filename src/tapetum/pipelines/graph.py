@@ -57,7 +57,7 @@ class _Graph:
             name,
             {"dataset": name, "public": dataset.public, "reading": asdict(dataset.reading)},
             inputs={source: self.at(name, source)},
-            outputs=[self.at(name, "pack"), self.at(name, "split")],
+            outputs=[self.at(name, part) for part in ("pack", "split", "thumbnails")],
         )
 
     def adopting(self) -> Iterator[Stage]:
@@ -78,27 +78,24 @@ class _Graph:
                     "prototypes": getattr(recipe.network, "prototypes", None),
                 }
         names = [name for each in models.values() for name in each["train_on"] + each["score_on"]]
+        inputs = {f"datasets.{name}": self.at(name, "pack") for name in names}
         apart = {name: sides for name in self.profile.models if (sides := self._apart(name))}
-        names += [name for sides in apart.values() for each in sides.values() for name in each]
-        if names:
-            inputs = {f"datasets.{name}": self.at(name, "pack") for name in names}
+        for learned, scored in apart.values():
+            inputs |= {f"thumbnails.{x}": self.at(x, "thumbnails") for x in learned + scored}
+        if inputs:
             yield self.stage("check", settings={"models": models, "apart": apart}, inputs=inputs)
 
-    def _apart(self, name: str) -> dict[str, list[str]]:
-        """The user's datasets that could leak into each other's scores, as folders change."""
+    def _apart(self, name: str) -> list[list[str]]:
+        """The user's datasets that a model learns from and is scored on, if there are several."""
         profile = self.profile
         learned, scored = (
-            {each for each in names if profile.datasets[each].is_users}
+            sorted({each for each in names if profile.datasets[each].is_users})
             for names in (
                 profile.learned_by(name),
                 map(profile.original, profile.models[name].score_on),
             )
         )
-        sides = {
-            "learned": [each for each in sorted(learned) if scored - {each}],
-            "scored": [each for each in sorted(scored) if learned - {each}],
-        }
-        return sides if sides["learned"] else {}
+        return [learned, scored] if learned and scored and len({*learned, *scored}) > 1 else []
 
     def labelling(self, name: str) -> Iterator[Stage]:
         dataset = self.profile.datasets[name]

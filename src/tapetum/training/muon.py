@@ -3,6 +3,8 @@
 Rare directions then learn as fast as common ones, which shortens a short run most.
 """
 
+from collections import defaultdict
+from operator import itemgetter
 from typing import Any
 
 import torch
@@ -11,7 +13,7 @@ from torch import Tensor
 MOMENTUM = 0.95
 SIZE = 0.45  # of a step's root mean square, in rates: about twice AdamW's
 QUINTIC, ROUNDS = (3.4445, -4.775, 2.0315), 3  # the usual five cost a CPU a quarter of its step
-NARROWEST = 40  # stems, depthwise kernels and predictors are narrower, and suit AdamW
+NARROWEST = 40  # narrower layers, such as the logits of a few classes, stay with AdamW
 
 
 def suits_muon(weights: Tensor) -> bool:
@@ -32,36 +34,48 @@ class Muon(torch.optim.AdamW):
         self.param_groups = [group for group in groups if not group["matrices"]]
         super().step()
         self.param_groups = groups
-        for group in groups:
+        for group in filter(itemgetter("matrices"), groups):
+            by_shape = defaultdict(list)
             for weights in group["params"]:
-                if group["matrices"] and weights.grad is not None:
+                if weights.grad is not None:
+                    by_shape[weights.shape].append(weights)
+            for alike in by_shape.values():
+                for weights, direction in zip(alike, self._directions(alike), strict=True):
                     weights.mul_(1 - group["lr"] * group["weight_decay"])
-                    weights.sub_(self._direction(weights), alpha=group["lr"] * SIZE)
+                    weights.sub_(direction, alpha=group["lr"] * SIZE)
 
-    def _direction(self, weights: Any) -> Tensor:
-        """Nesterov's momentum, orthogonal, with a root mean square near 1."""
+    def _directions(self, alike: list[Tensor]) -> Tensor:
+        """For N weights of one shape, (N, *shape) steps with a root mean square near 1."""
+        stack = torch.stack([self._momentum(each).movedim(1, -1) for each in alike])  # as they lie
+        matrices = orthogonalised(stack.flatten(2))
+        return (max(matrices.shape[1:]) ** 0.5 * matrices).reshape(stack.shape).movedim(-1, 2)
+
+    def _momentum(self, weights: Any) -> Tensor:
+        """Nesterov's, which looks a step ahead."""
         state = self.state[weights]
         if not state:  # AdamW loads no state without a step
             state |= {"step": torch.zeros(()), "momentum": torch.zeros_like(weights)}
-        ahead = weights.grad.lerp(state["momentum"].lerp_(weights.grad, 1 - MOMENTUM), MOMENTUM)
-        ahead = ahead.movedim(1, -1)  # channels last, as they lie
-        matrix = orthogonalised(ahead.flatten(1).to(self.dtype))
-        return (max(matrix.shape) ** 0.5 * matrix).reshape(ahead.shape).movedim(-1, 1)
+        state["momentum"].lerp_(weights.grad, 1 - MOMENTUM)
+        return weights.grad.lerp(state["momentum"], MOMENTUM).to(self.dtype)
 
 
-def orthogonalised(matrix: Tensor) -> Tensor:
-    """Map U S V' to about U V', by Newton and Schulz's iteration.
+def orthogonalised(matrices: Tensor) -> Tensor:
+    """Map each U S V' of (N, rows, columns) to about U V', by Newton and Schulz's iteration.
 
-    Singular values down to a fiftieth of the largest end near 1. Smaller ones grow 40-fold.
+    Singular values down to a twentieth of the largest end near 1. Far smaller ones grow 40-fold.
     """
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalised(matrix.T).T
+    if matrices.shape[1] > matrices.shape[2]:
+        return orthogonalised(matrices.mT).mT
     a, b, c = QUINTIC
-    x = matrix / matrix.norm().clamp(min=1e-12)
-    gram = x @ x.T
-    bound = gram.norm().clamp(min=1e-12)  # a tighter one, on the largest singular value's square
+    x = matrices / _norms(matrices)
+    gram = x @ x.mT
+    bound = _norms(gram)  # a tighter one, on the largest singular value's square
     x, gram = x / bound.sqrt(), gram / bound
     for done in range(ROUNDS):
-        gram = x @ x.T if done else gram
-        x = x.addmm(gram.addmm(gram, gram, beta=b, alpha=c), x, beta=a)
+        gram = x @ x.mT if done else gram
+        x = x.baddbmm(gram.baddbmm(gram, gram, beta=b, alpha=c), x, beta=a)
     return x
+
+
+def _norms(matrices: Tensor) -> Tensor:
+    return torch.linalg.matrix_norm(matrices, keepdim=True).clamp(min=1e-12)

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from tapetum.core.errors import UserError
 from tapetum.data.dataset import Dataset, Sample, all_classes
-from tapetum.data.leaks import refuse_shared
+from tapetum.data.leaks import refuse_shared, thumbnails_of
 from tapetum.data.preparing import split
 from tapetum.data.reading import read_dataset
 from tapetum.data.settings import DatasetKind, ReadingSettings
@@ -43,12 +43,12 @@ def read_sources(
                 "Give photos taken in the dark."
             )
 
-    scored = {name: dataset.val for name, dataset in datasets.items()}
-    learned = {name: dataset.train for name, dataset in datasets.items()}
+    learned = {name: thumbnails_of(dataset) for name, dataset in datasets.items()}
+    scored = {name: each for name, each in learned.items() if each["val"]}
     if "night_val" in sources:
         path = sources["night_val"]
         datasets["night_val"] = _read_night_val(path, labelled, "night" in datasets, ignore, bands)
-        scored["night_val"] = datasets["night_val"].scored
+        scored["night_val"] = thumbnails_of(datasets["night_val"])
     refuse_shared(learned, scored)
     return datasets
 

@@ -1,45 +1,27 @@
 """Find out, before any model is trained, whether each one suits its datasets."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import cache
 from typing import Any
 
 from tapetum.core.errors import UserError
-from tapetum.data.dataset import Dataset, Sample, all_classes
-from tapetum.data.leaks import refuse_shared
-from tapetum.data.looks import look_at
-from tapetum.data.parallel import in_parallel
-from tapetum.data.pictures import Stored
+from tapetum.data.dataset import Dataset, all_classes
+from tapetum.data.leaks import Thumbnails, refuse_shared
 
 
 def check(
     models: dict[str, dict[str, Any]],
-    apart: dict[str, dict[str, list[str]]],
-    datasets: dict[str, Dataset],
+    apart: dict[str, list[list[str]]],
+    datasets: dict[str, Dataset] | None = None,
+    thumbnails: dict[str, Thumbnails] | None = None,
 ) -> None:
-    """`apart` names the datasets that a model has `learned` from, and others that are `scored`."""
-
-    @cache
-    def looked_at(name: str, split: str) -> Sequence[Sample]:
-        return in_parallel(_with_look, getattr(datasets[name], split), f"comparing {name}")
-
+    """`apart` names the datasets that a model learns from, and then those that it is scored on."""
     for name in models | apart:
         try:
-            if name in models:
+            if datasets and name in models:
                 _check_model(datasets, **models[name])
-            if sides := apart.get(name):
-                learned = {each: looked_at(each, "train") for each in sides["learned"]}
-                refuse_shared(
-                    learned, {each: looked_at(each, "scored") for each in sides["scored"]}
-                )
+            if thumbnails and name in apart:
+                refuse_shared(*({each: thumbnails[each] for each in side} for side in apart[name]))
         except UserError as error:
             raise UserError(f"`models.{name}`: {error}") from error
-
-
-def _with_look(sample: Sample) -> Sample:
-    assert isinstance(sample.picture, Stored)
-    return replace(sample, look=look_at(sample.picture))
 
 
 def _check_model(

@@ -6,6 +6,7 @@ from typing import Any
 from tapetum.core.errors import UserError
 from tapetum.data.dataset import Dataset
 from tapetum.data.holding_out import NEITHER, TRAIN, VAL, sides_of
+from tapetum.data.leaks import Thumbnails, thumbnails_of
 from tapetum.data.preparing import kept, shaped, split
 from tapetum.data.public.reading import read_public
 from tapetum.data.reading import read_dataset
@@ -25,7 +26,7 @@ def prepare(
     generated: Path | None = None,
     manifest: object = None,
     earlier: Split | None = None,
-) -> tuple[Dataset, Split]:
+) -> tuple[Dataset, Split, Thumbnails]:
     settings = ReadingSettings.from_dict(reading)
     if public:
         found = read_public(public, sources.public_files(public), work)
@@ -45,6 +46,7 @@ def prepare(
         names = {key: sorted(n for n in sides if sides[n] == side) for key, side in SIDES.items()}
     else:
         names = {"train": [s.name for s in found.train], "val": [s.name for s in found.val]}
+    thumbnails = thumbnails_of(found)
     found = written(kept(found, settings.keep) if public else shaped(found, settings), work)
     print(found.describe(dataset))
-    return found, {"hold_out": share} | names
+    return found, {"hold_out": share} | names, thumbnails
