@@ -121,7 +121,7 @@ def assert_whole_tables(checkout, profile):
         markdown = (checkout / f"reports/{profile}/tables/{name}.md").read_text()
         assert " missing " not in markdown
         assert ("derived split, since" in markdown) == (name in {"night", "ablations"})
-    assert not list((checkout / "data/.scratch").glob("*/*"))
+    assert not list((checkout / "data/.scratch").glob("*/*/*"))  # `check` may run last
 
 
 @pytest.mark.slow

@@ -13,7 +13,7 @@ STRIDES = (4, 8, 16, 32, 64)
 class FPN(nn.Module):
     """Maps the backbone's C2 to C5 to P2 to P6, each (B, width, H / stride, W / stride)."""
 
-    def __init__(self, channels: Sequence[int], width: int, *, normalised: bool) -> None:
+    def __init__(self, channels: Sequence[int], width: int, *, normalised: bool = False) -> None:
         super().__init__()
         self.laterals = nn.ModuleList(conv(inputs, width, 1, xavier) for inputs in channels)
         self.outputs = nn.ModuleList(conv(width, width, 3, xavier) for _ in channels)
