@@ -5,14 +5,13 @@ from typing import Any
 
 from tapetum.core.classes import name_key
 from tapetum.core.errors import UserError, some
-from tapetum.models.htc.settings import HTCSettings
 from tapetum.models.kinds import kind_of
 from tapetum.models.model import Model
 
 
 def with_norms_of(source: Model | None, settings: Any) -> Any:
     """Trained heads cannot gain or lose norms, whatever the size says."""
-    if source and isinstance(settings, HTCSettings) and isinstance(source.settings, HTCSettings):
+    if source and hasattr(source.settings, "normalised") and hasattr(settings, "normalised"):
         return replace(settings, normalised=source.settings.normalised)
     return settings
 
