@@ -37,8 +37,10 @@ PAPERS_RECIPE = {  # its optimiser, whose steps are quicker, anchors and data, a
         "rate": 0.0031,
         "backbone_rate": 1,
         "weight_decay": 1e-4,
-    }
-    | {"clip": 35, "decay": "none", "tenths": [0.3636, 0.7273, 0.9091]},
+        "clip": 35,
+        "decay": "none",
+        "tenths": [0.3636, 0.7273, 0.9091],
+    },
 }
 
 

@@ -149,5 +149,6 @@ def test_kedro_runs_each_other_profile_to_its_tables(profile, figures, checkout,
     (checkout / "pyproject.toml").write_text(KEDRO_PROJECT)
     run(checkout, "kedro", "run", "--pipelines", profile)
     assert_whole_tables(checkout, profile)
+    assert not list((checkout / "data/.scratch").glob("*/*"))
     drawn = checkout.glob(f"reports/{profile}/figures/*")
     assert sum(Image.open(file).width > 500 for file in drawn) == figures
